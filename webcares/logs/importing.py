@@ -9,6 +9,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from mining.store import Dataset
+from mining.store.format1 import retimed
 from mining.store.packing import added, without_batch
 from mining.store.packs import Pack
 from mining.store.reading import Paths, Reading, read_logs
@@ -64,7 +65,7 @@ def adding(
 ) -> Iterator[Dataset]:
     """Publishes the site's data with the `new` lines. The block is part of that transaction."""
     packs = packs_of(site, before, work.part(0, 0.05))
-    packs = added(packs, new, site.timezone, work.part(0.05, 0.2))
+    packs = added(retimed(packs, new, site.timezone), new, site.timezone, work.part(0.05, 0.2))
     after = Dataset.derive(before.root, packs, site.timezone, rules_of(site), work.part(0.2, 1))
     work.check()
     with publishing(site, before, after, grace):

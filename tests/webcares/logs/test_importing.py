@@ -1,13 +1,16 @@
 import json
 from datetime import date
 
+import polars as pl
 import pytest
 from django.utils import timezone
 
 from mining import Cancelled, InputError
 from mining.store import packs
 from mining.store.days import date_of
+from mining.store.writing import LogFile
 from mining.work import Work
+from tests.sample_logs import START
 from tests.visits import browse, crowd, hit, listed, written
 from webcares.cli.main import main
 from webcares.jobs.schedules import schedule_of
@@ -111,6 +114,25 @@ def test_a_corrected_zone_moves_the_days_and_doubles_no_line(site, tmp_path):
         (14 * 3600 + 1800, ["/zoned"]),
     ]
     assert list(stored.sessions(site, date(2026, 3, 3))) == [["/zoned"]]
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Pacific/Honolulu"])
+def test_lines_of_format_1_follow_a_corrected_zone_when_imported_again(
+    site, tmp_path, monkeypatch, zone
+):
+    log = written(tmp_path, [hit(n * 20_000, f"/{n}").replace(" +0000]", "]") for n in range(9)])
+    with monkeypatch.context() as format_1:  # which did not note whether a time names its zone
+        lines, unknown = LogFile.lines, pl.lit(None, pl.Boolean)
+        format_1.setattr(
+            LogFile, "lines", lambda a, rows, *b: lines(a, rows.with_columns(zoned=unknown), *b)
+        )
+        import_logs(site, [log])
+    Site.objects.update(timezone=zone)
+    assert import_logs(site, [log]).duplicates == 9
+    offset = site.zone.utcoffset(START.replace(tzinfo=None)).total_seconds()
+    assert [row[1] for row in listed(stored.sessions(site))] == [
+        n * 20_000 - offset for n in range(9)
+    ]
 
 
 def test_the_command_shows_the_counts_and_the_inferred_host(transactional_db, tmp_path, capsys):
