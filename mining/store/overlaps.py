@@ -3,59 +3,82 @@
 They are if they share three consecutive lines, or if one lies wholly in the other. Two servers
 behind a load balancer write equal lines too, but only here and there.
 
-Files that name different streams must also share lines for many targets, since two idle servers
-may log nothing but the same health checks. A copy of a log has another name, and so has a push.
+A copy of a log has another name, and so has a push. So streams of different names are one too if,
+while both were written, most requests of one are in the other. They are compared whole, since a
+pushed batch may be a single line. It takes many different requests to tell, since two idle servers
+may log nothing but the same health checks.
 """
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from mining.store.duplicates import OVERLAPS
 
 CONSECUTIVE = 3
-MANY_TARGETS = 20
+MANY_REQUESTS = 20
 _MOST_COPIES = 8
 """Of one line in a file, and of files that hold it. Every two are compared."""
 
 _SAME = ["fingerprint", "time"]
 _PAIR = ["file", "other"]
+_LOGS = ["log", "log_right"]
+_STREAMS = ["stream", "stream_right"]
 
 
 class Shared(NamedTuple):
     """What pairs of files have in common on some days."""
 
     lines: pl.DataFrame
-    """How many `lines` each pair shares."""
+    """How many `lines` each pair shares, if they are `both_named`, and if their log `is_alike`."""
     stretches: pl.DataFrame
     """For its likeliest shifts, how many `lines` match, from the `first` to the `last`."""
 
 
-def shared_lines(rows: pl.DataFrame, files: pl.DataFrame, new: pl.Series) -> Shared | None:
-    """Compares the `new` files with all. `rows` are fingerprint, time, file, line, target."""
-    rows = rows.filter(pl.col("fingerprint").is_duplicated())
-    holders = rows.group_by(*_SAME, "file").agg(pl.first("target"), copies=pl.len())
+def shared_lines(
+    rows: pl.DataFrame, files: pl.DataFrame, new: pl.Series, known: pl.DataFrame
+) -> Shared | None:
+    """Compares the `new` files with all. `known` are the `copied_streams` so far.
+
+    `rows` are fingerprint, time, file, line, and `request`: a number for the client and target.
+    """
+    equal = rows.filter(pl.col("fingerprint").is_duplicated()).drop("request")
+    holders = equal.group_by(*_SAME, "file").agg(copies=pl.len())
     holders = holders.filter(pl.len().over(_SAME) > 1)
     if holders.is_empty():
         return None
-    order = files.sort("imported", "number").select("file", "stream").with_row_index("arrival")
-    holders = holders.join(order, "file").sort("arrival")
+    # A log is a named stream, or a file that names none.
+    files = files.sort("imported", "number").with_row_index("arrival")
+    first = pl.when(pl.col("stream").is_not_null()).then(pl.first("arrival").over("stream"))
+    files = files.select("file", "stream", "arrival", log=first.otherwise("arrival").cast(pl.Int64))
+    holders = holders.join(files, "file").sort("arrival")
     earlier = holders.filter(pl.col("file").cum_count().over(_SAME) <= _MOST_COPIES)
     is_new = pl.col("file").is_in(new.implode()) | pl.col("other").is_in(new.implode())
-    unnamed = pl.col("stream").is_null() | pl.col("stream_right").is_null()
-    named_apart = pl.col("stream") != pl.col("stream_right")
-    is_varied = pl.col("target").n_unique().over(_PAIR) >= MANY_TARGETS
-    pairs = (
-        holders.join(earlier.rename({"file": "other"}), _SAME)
-        .filter(pl.col("arrival_right") < pl.col("arrival"), is_new)
-        .filter(unnamed | (named_apart & is_varied))
+    pairs = holders.join(earlier.rename({"file": "other"}), _SAME).filter(
+        pl.col("arrival_right") < pl.col("arrival"), pl.col("log") != pl.col("log_right")
     )
-    lines = pairs.group_by(_PAIR).agg(lines=pl.min_horizontal("copies", "copies_right").sum())
+    is_named, other_is_named = (pl.col(name).is_not_null() for name in _STREAMS)
+    alike = _alike(rows, files, pairs.filter(is_named | other_is_named))
+    is_varied = (pl.col("requests") >= MANY_REQUESTS) | pl.col("is_known").is_not_null()
+    pairs = (
+        pairs.filter(is_new)
+        .join(alike, _LOGS, "left")
+        .join(known.with_columns(is_known=True), _STREAMS, "left")
+        .with_columns(
+            both_named=is_named & other_is_named, is_alike=pl.col("is_alike").ne_missing(False)
+        )
+        .filter(~pl.col("both_named") | (pl.col("is_alike") & is_varied))
+    )
+    lines = pairs.group_by(_PAIR).agg(
+        pl.any("both_named", "is_alike"), lines=pl.min_horizontal("copies", "copies_right").sum()
+    )
 
-    rows = rows.filter(pl.col("line").cum_count().over(*_SAME, "file") <= _MOST_COPIES)
-    rows = rows.drop("target").with_columns(pl.col("line").cast(pl.Int64))
+    rows = equal.filter(pl.col("line").cum_count().over(*_SAME, "file") <= _MOST_COPIES)
+    rows = rows.with_columns(pl.col("line").cast(pl.Int64))
     matches = (
         pairs.select(*_SAME, *_PAIR)
         .join(rows, [*_SAME, "file"])
@@ -76,12 +99,51 @@ def shared_lines(rows: pl.DataFrame, files: pl.DataFrame, new: pl.Series) -> Sha
     return Shared(lines, stretches.filter(likeliest))
 
 
+def _alike(rows: pl.DataFrame, files: pl.DataFrame, equal: pl.DataFrame) -> pl.DataFrame:
+    """For two logs with `equal` lines: how many `requests` they share, and if one `is_alike`.
+
+    Only a request's first line is looked at, so that health checks weigh next to nothing.
+    """
+    equal = equal.select(*_SAME, *_LOGS)
+    equal = pl.concat([equal, equal.select(*_SAME, log="log_right", log_right="log")]).unique()
+    rows = rows.join(files.select("file", "log").join(equal, "log", "semi"), "file")
+    extents = rows.group_by(log_right="log").agg(start=pl.min("time"), end=pl.max("time") + 1)
+    firsts = rows.sort("time").unique(["log", "request"], keep="first")
+    sides = (
+        equal.join(firsts.with_columns(is_first=True), [*_SAME, "log"], "left")
+        .group_by(_LOGS)
+        .agg(requests=pl.sum("is_first"))
+        .join(extents, "log_right")
+    )
+
+    def in_order(table: pl.DataFrame, time: str) -> NDArray[np.int64]:
+        return (table["log"] * 2**40 + table[time]).to_numpy()
+
+    times = np.sort(in_order(firsts, "time"))
+    start, end = (np.searchsorted(times, in_order(sides, name)) for name in ("start", "end"))
+    sides = sides.select(*_LOGS, "requests", is_alike=2 * sides["requests"] >= end - start)
+    either = pl.concat([sides, sides.with_columns(log="log_right", log_right="log")])
+    return either.group_by(_LOGS).max()
+
+
+def copied_streams(overlaps: pl.LazyFrame, files: pl.LazyFrame) -> pl.LazyFrame:
+    """The pairs of names that were found to be of one stream, each in both orders."""
+    named = files.select("file", "stream").drop_nulls().unique()
+    found = overlaps.join(named, "file").join(named.rename({"file": "other"}), "other")
+    turned = found.select(stream="stream_right", stream_right="stream")
+    return pl.concat([found.select(_STREAMS), turned]).unique()
+
+
 def overlaps_of(shared: list[Shared], files: pl.DataFrame) -> pl.DataFrame:
     """From what they share on all days. `files` has each one's rows from all its packs."""
     extents = files.group_by("file").agg(pl.sum("lines"), pl.min("first_line"), pl.max("last_line"))
     own = extents.rename({"lines": "size"})
     theirs = own.rename(lambda name: "other" if name == "file" else f"other_{name}")
-    lines = pl.concat(one.lines for one in shared).group_by(_PAIR).agg(shared=pl.sum("lines"))
+    lines = (
+        pl.concat(one.lines for one in shared)
+        .group_by(_PAIR)
+        .agg(pl.any("both_named", "is_alike"), shared=pl.sum("lines"))
+    )
     stretches = (
         pl.concat(one.stretches for one in shared)
         .group_by(*_PAIR, "shift")
@@ -92,11 +154,12 @@ def overlaps_of(shared: list[Shared], files: pl.DataFrame) -> pl.DataFrame:
     from_a_start = (first == pl.col("first_line")) | (first + shift == pl.col("other_first_line"))
     to_an_end = (last == pl.col("last_line")) | (last + shift == pl.col("other_last_line"))
     inside = pl.col("shared") >= pl.min_horizontal("size", "other_size")
+    inside &= pl.col("is_alike")  # A batch of one line may lie in another server's log by chance.
     return (
         stretches.join(lines, _PAIR)
         .join(own, "file")
         .join(theirs, "other")
-        .filter(pl.col("in_a_row") | unbroken | inside)
+        .filter(pl.col("in_a_row") | unbroken | inside | pl.col("both_named"))
         .with_columns(shift=pl.when(unbroken & from_a_start & to_an_end).then(shift))
         .sort(pl.col("shift").is_not_null(), "lines", "shift", descending=True)
         .unique(_PAIR, keep="first", maintain_order=True)

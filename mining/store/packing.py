@@ -12,7 +12,7 @@ from mining.store.days import reread
 from mining.store.duplicates import OVERLAPS
 from mining.store.folders import scan
 from mining.store.layout import Span, spans_of
-from mining.store.overlaps import Shared, overlaps_of, shared_lines
+from mining.store.overlaps import Shared, copied_streams, overlaps_of, shared_lines
 from mining.store.packs import Lines, Pack
 from mining.store.privacy import Privacy
 from mining.work import Work
@@ -47,12 +47,17 @@ def _overlaps(spans: list[Span], new: Sequence[Pack], work: Work) -> pl.DataFram
 
     def compared(span: Span, work: Work) -> Shared | None:
         during = pl.col("day").is_between(span.first, span.last)
-        columns = "fingerprint", "time", "file", "line", "target"
-        rows = pl.concat(pack.scan("rows").filter(during).select(columns) for pack in span.holders)
+        columns, asked = ("fingerprint", "time", "file", "line"), ("peer", "forwarded", "target")
+        rows = pl.concat(  # Each pack has its own numbers for texts.
+            pack.scan("rows").filter(during).select(*columns, request=pl.struct(asked).hash(number))
+            for number, pack in enumerate(span.holders)
+        )
         files = scan(span.holders, "files").unique("file")
         arrived = scan(fresh.intersection(span.holders), "files").select("file")
-        lines, holders, ids = pl.collect_all([rows, files, arrived])
-        return shared_lines(lines, holders, ids["file"]) if len(holders) > 1 else None
+        lately = {*spans[max(spans.index(span) - 1, 0)].holders, *span.holders}
+        known = copied_streams(scan(lately, "overlaps"), scan(lately, "files"))
+        lines, holders, ids, copies = pl.collect_all([rows, files, arrived, known])
+        return shared_lines(lines, holders, ids["file"], copies) if len(holders) > 1 else None
 
     mixed = [
         span
@@ -96,14 +101,19 @@ def rezoned(packs: Sequence[Pack], was: str, zone: str, work: Work) -> list[Pack
     """In the days of another zone. The times of lines that name no zone are read in it too."""
 
     def moved(lines: Lines) -> Lines:
-        rows = lines.requests.rows
-        if "zoned" in rows.columns:
-            local = pl.when(~pl.col("zoned")).then(reread(rows["time"], was, zone))
-            rows = rows.with_columns(time=local.otherwise("time"))
+        rows = reread_lines(lines.requests.rows, was, zone)
         return replace(lines, requests=Coded(rows, lines.requests.words))
 
     packs = _rewritten(packs, packs, moved, zone, work.part(0, 0.5), "Changing the time zone")
     return added(packs, [], zone, work.part(0.5, 1))
+
+
+def reread_lines(rows: pl.DataFrame, was: str, zone: str) -> pl.DataFrame:
+    """With the times that name no zone read in another."""
+    if "zoned" not in rows.columns:
+        return rows
+    local = pl.when(~pl.col("zoned")).then(reread(rows["time"], was, zone))
+    return rows.with_columns(time=local.otherwise("time"))
 
 
 def _rewritten(

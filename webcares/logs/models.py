@@ -133,6 +133,7 @@ class WaitingBatch(models.Model):
     rejected = models.BinaryField()
     reading = models.JSONField(help_text="A `Reading`.")
     lines = models.PositiveIntegerField()
+    zone = models.CharField(max_length=64, default="", help_text="The site's, when they were read.")
 
     def __str__(self) -> str:
         return f"{self.lines} lines for {self.site}"

@@ -10,6 +10,7 @@ from io import BytesIO
 import polars as pl
 
 from mining.sessions.coded import TEXTS, Coded
+from mining.store.packing import reread_lines
 from mining.store.privacy import Privacy
 from mining.store.reading import Reading
 from webcares.logs.models import WaitingBatch
@@ -22,12 +23,21 @@ def keep(
     """The batch is on disk when this returns."""
     lines = reading.requests + reading.rejected
     allowed = _packed(*privacy.applied(requests, rejected))
-    site.waiting_batches.create(reading=asdict(reading), lines=lines, **allowed)
+    site.waiting_batches.create(reading=asdict(reading), lines=lines, zone=site.timezone, **allowed)
 
 
 def tables_of(batch: WaitingBatch) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Its requests, with their texts spelled out, and its rejected lines."""
     return pl.read_ipc(bytes(batch.requests)), pl.read_ipc(bytes(batch.rejected))
+
+
+def in_zone(batch: WaitingBatch, zone: str) -> tuple[Reading, pl.DataFrame, pl.DataFrame]:
+    """What was read, and its tables, as if the site had had this zone when the batch came."""
+    reading, (requests, rejected) = Reading(**batch.reading), tables_of(batch)
+    if batch.zone not in ("", zone) and len(requests):
+        requests = reread_lines(requests, batch.zone, zone)
+        reading.times = requests["time"].sort().gather([0, -1]).to_list()
+    return reading, requests, rejected
 
 
 def clean(site: Site, privacy: Privacy) -> None:

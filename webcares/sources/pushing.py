@@ -103,9 +103,10 @@ def import_waiting(site: Site, work: Work | None = None) -> dict[str, str]:
         if batches := list(site.waiting_batches.order_by("pk")):
             record, tables = todays_import(site, STREAM, "Pushed lines"), []
             for number, batch in enumerate(batches):
-                reading.add(Reading(**batch.reading))
+                read, *its_tables = waiting.in_zone(batch, site.timezone)
+                reading.add(read)
                 place = pl.lit(number, pl.Int64)
-                tables.append([one.with_columns(number=place) for one in waiting.tables_of(batch)])
+                tables.append([one.with_columns(number=place) for one in its_tables])
             requests, rejected = (
                 pl.concat(one, how="diagonal") for one in zip(*tables, strict=True)
             )

@@ -56,6 +56,15 @@ def test_named_streams_may_log_the_same_health_checks(tmp_path, streams, doubles
     assert derived(tmp_path, stored).counts()["duplicates"] == doubles
 
 
+def test_named_servers_that_share_lines_by_day_and_health_checks_by_night_both_count(tmp_path):
+    def server(name):
+        day = [hit(n, f"/{name}{n}" if n % 4 else f"/both{n}") for n in range(100)]
+        return written(tmp_path, day + [hit(n, "/health") for n in range(100, 900)], name)
+
+    stored = imported(tmp_path, [server("a"), server("b")], streams=["a", "b"])
+    assert derived(tmp_path, stored).counts()["duplicates"] == 0
+
+
 def test_a_filtered_copy_adds_nothing(tmp_path):
     lines = [hit(n * 30_000, f"/{n}") for n in range(30)]
     some = written(tmp_path, lines[:4] + lines[5::3], "some.log")

@@ -8,13 +8,15 @@ from django.template.loader import render_to_string
 
 from tests.sample_logs import BROWSER, WORKED, log_of
 from tests.shared_data import program
-from tests.visits import hit, written
+from tests.visits import ZERO, hit, written
 from webcares.backups import rows
 from webcares.jobs.schedules import start_due
 from webcares.logs import stored, waiting
 from webcares.logs.following import import_new_lines
+from webcares.logs.importing import import_logs
 from webcares.logs.models import WaitingBatch
 from webcares.logs.privacy import erase_visitor
+from webcares.portal.views.site import save_site
 from webcares.sources import pushing
 
 LINES = log_of(WORKED).splitlines()
@@ -61,6 +63,62 @@ def test_a_shipper_may_begin_with_lines_that_were_followed(site, send, tmp_path)
         send("".join(batch))
         start_due()
     assert stored.requests(site).collect()["target"].to_list() == [f"/{n}" for n in range(60)]
+
+
+def push_in_batches(send, lines, size):
+    for start in range(0, len(lines), size):
+        assert send("".join(lines[start : start + size])).status_code == 200
+    start_due()
+
+
+def take(site, way, log):
+    if way == "followed":
+        import_new_lines(site, [str(log)])
+    else:
+        import_logs(site, [log], stream=way.removeprefix("imported"))
+
+
+def line_count(site):
+    return len(stored.requests(site).collect())
+
+
+@pytest.mark.parametrize("way", ["followed", "imported", "imported as www"])
+@pytest.mark.parametrize(("size", "pushed_first"), [(1, True), (5, False)])
+def test_small_pushes_of_a_stored_log_count_once(site, send, tmp_path, way, size, pushed_first):
+    lines = [hit(n, f"/{n % 4}", client=f"198.18.0.{n // 4}") for n in range(30)]
+    if pushed_first:
+        push_in_batches(send, lines, size)
+    take(site, way, written(tmp_path, lines))
+    if not pushed_first:
+        push_in_batches(send, lines, size)
+    assert line_count(site) == 30
+
+
+def test_a_push_that_is_known_for_a_copy_is_so_from_the_next_days_first_line(site, send, tmp_path):
+    lines = [hit(n, f"/{n}") for n in range(30)] + [hit(days * 86_400, "/") for days in (1, 40)]
+    for start, end in [(0, 30), (30, 31), (31, 32)]:
+        take(site, "followed", written(tmp_path, lines[:end]))
+        push_in_batches(send, lines[start:end], 5)
+        assert line_count(site) == end
+
+
+@pytest.mark.parametrize("way", ["followed", "imported"])
+def test_small_pushes_of_another_server_all_count(site, send, tmp_path, way):
+    def server(name):
+        return [hit(n, f"/{name}{n}" if n % 3 else f"/both{n}") for n in range(66)]
+
+    take(site, way, written(tmp_path, server("one")))
+    push_in_batches(send, server("two"), 1)
+    assert line_count(site) == 132
+
+
+def test_a_waiting_batch_follows_a_corrected_zone(site, send):
+    send(hit(0, "/local").replace(" +0000]", "]") + hit(60, "/zoned"))
+    save_site(site, {"timezone": "Europe/Berlin"})
+    start_due()
+    site.refresh_from_db()
+    assert (stored.requests(site).collect()["time"] - ZERO).to_list() == [-3600, 60]
+    assert site.imports.get().first.timestamp() == ZERO - 3600
 
 
 def test_batches_of_logpush_and_vercel_wait_in_a_backup(site, send, tmp_path):
