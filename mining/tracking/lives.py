@@ -74,6 +74,8 @@ class Lives:
     nearest: NDArray[np.int32]
     """The most similar pattern's row, or -1."""
     internal: Floats
+    one_in: int = 1
+    """If the sessions are a sample. The tables then scale its counts up; the tests never do."""
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -198,7 +200,7 @@ class Lives:
                 life_length=self.has_version.sum(1),
                 dof=self.states["floats"].sum(1) / steps,
                 dos=self.states["sinks"].sum(1) / steps,
-                count=self.counts.sum(1),
+                count=self.counts.sum(1) * self.one_in,
                 support=ratio(self.counts.sum(1), self.totals.sum()),
                 rhythm=pl.Series(rhythm).replace(0, None),
             )
@@ -214,6 +216,7 @@ class Lives:
 
         rows = flat(self.nearest).replace(-1, None)
         versions = self.patterns.select(pl.exclude("period").gather(rows).name.prefix("version_"))
+        versions = versions.with_columns(pl.col("version_count") * self.one_in)
         codes = sum(
             flat(mask).cast(pl.Int32) * 2**bit for bit, mask in enumerate(self.states.values())
         )
@@ -226,11 +229,11 @@ class Lives:
         columns = {
             "life": np.repeat(chosen, size),
             "period": pl.Series(self.periods.labels, dtype=pl.String).gather(period),
-            "count": flat(self.counts),
+            "count": flat(self.counts) * self.one_in,
             "support": self.counts[chosen].ravel() / np.maximum(self.totals[period], 1),
             "states": codes.replace_strict(named, return_dtype=pl.List(pl.String)),
             "significant": flat(self.significant),
-            "sessions": self.totals[period],
+            "sessions": self.totals[period] * self.one_in,
             "covered": self.periods.covered[period].round(4),
             "p": flat(self.p),
             "p_previous": flat(self.p_previous),
@@ -246,7 +249,8 @@ class Lives:
         mined = np.bincount(self.patterns["period"].to_numpy(), minlength=len(self.periods))
         counted = {state: mask.sum(0) for state, mask in self.states.items()}
         del counted["partial"], counted["gap"]
-        about = {"sessions": self.totals, "covered": self.periods.covered, "judged": self.judged}
+        visits = self.totals * self.one_in
+        about = {"sessions": visits, "covered": self.periods.covered, "judged": self.judged}
         labels = pl.Series(self.periods.labels, dtype=pl.String)
         return pl.DataFrame({"period": labels, **about, "patterns": mined, **counted})
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -40,11 +40,13 @@ class Alignment:
         side[self.pairs] = [0, 1]
         return side[self.days.numbers(starts_of(sessions))]
 
-    def daily(self, sessions: Sessions) -> pl.DataFrame:
-        visits = self.days.tally(starts_of(sessions))[self.pairs]
+    def daily(self, totals: pl.DataFrame) -> pl.DataFrame:
+        """Each pair of days with its visits. `totals` have each `day`'s `sessions`."""
+        visits = dict(totals.select("day", "sessions").iter_rows())
         old, new = ([self.days.spans[number].first for number in side] for side in self.pairs.T)
+        old_count, new_count = ([visits.get(day, 0) for day in side] for side in (old, new))
         return pl.DataFrame(
-            {"old_day": old, "day": new, "old_count": visits[:, 0], "count": visits[:, 1]}
+            {"old_day": old, "day": new, "old_count": old_count, "count": new_count}
         )
 
 
@@ -81,10 +83,10 @@ def align(days: Periods, old: tuple[date, date], new: tuple[date, date]) -> Alig
 
 
 def _tested(
-    items: pl.DataFrame, counts: NDArray[np.int64], sides: NDArray[np.int64]
+    items: pl.DataFrame, counts: NDArray[np.int64], sizes: NDArray[np.int64]
 ) -> pl.DataFrame:
     """The items with both ranges' counts and shares, significant and large differences first."""
-    (old, new), (old_size, new_size) = counts.T, _sizes(sides)
+    (old, new), (old_size, new_size) = counts.T, sizes
     p = corrected(two_proportions(old, old_size, new, new_size))
     return items.with_columns(
         old_count=old,
@@ -99,20 +101,26 @@ def _tested(
 
 
 def _sizes(sides: NDArray[np.int64]) -> NDArray[np.int64]:
-    sizes = np.bincount(sides[sides >= 0], minlength=2)
+    return _checked(np.bincount(sides[sides >= 0], minlength=2))
+
+
+def _checked(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
     if not sizes.all():
         raise InputError("One of the two ranges has no visits of this kind to compare.")
     return sizes
 
 
-def compare_pages(sessions: Sessions, alignment: Alignment) -> pl.DataFrame:
-    """Each page's share of all visits in both ranges. Linear in the clicks."""
-    sessions, sides = replace(sessions, complete=False), alignment.sides(sessions)
-    pages = sessions.pages.cast(pl.String).to_frame("page")
-    each = pages.select(pages=pl.concat_list("page"))
-    counts = count(sessions, "paths", each, groups=sides, n_groups=2)
-    seen = np.flatnonzero(counts.any(1))
-    return _tested(pages[seen], counts[seen], sides)
+def compare_pages(totals: pl.LazyFrame, daily: pl.DataFrame) -> pl.DataFrame:
+    """Each page's share of all visits in both ranges, from its `sessions` on each `day`.
+
+    `daily` is that of an `Alignment`.
+    """
+    sizes = _checked(daily.select("old_count", "count").sum().to_numpy()[0])
+    old, new = (pl.col("day").is_in(daily[side].implode()) for side in ("old_day", "day"))
+    visits = pl.col("sessions").cast(pl.Int64)
+    rows = totals.filter(old | new).select("page", old=visits * old, new=visits * new)
+    pages = rows.group_by("page").sum().sort("page").collect()
+    return _tested(pages.select("page"), pages.select("old", "new").to_numpy(), sizes)
 
 
 def compare_patterns(
@@ -120,10 +128,10 @@ def compare_patterns(
 ) -> pl.DataFrame:
     """Each range's most frequent closed patterns, counted in both. Costs two calls of `mine`."""
     sides = alignment.sides(sessions.for_mining())
-    _sizes(sides)
+    sizes = _sizes(sides)
     found = contrast(sessions, sides, kind=kind, work=work).filter(pl.col("pages").list.len() > 1)
     counts = found.select("count_one", "count_other").to_numpy()
-    return _tested(found.select(pl.col("^(pages|depths)$")), counts, sides)
+    return _tested(found.select(pl.col("^(pages|depths)$")), counts, sizes)
 
 
 def compare_pairs(
@@ -140,7 +148,8 @@ def compare_pairs(
         )
     sides = alignment.sides(sessions.for_mining())
     wanted = items.select(pages=pl.concat_list(ends))
-    return _tested(items, count(sessions, "sequences", wanted, groups=sides, n_groups=2), sides)
+    counts = count(sessions, "sequences", wanted, groups=sides, n_groups=2)
+    return _tested(items, counts, _sizes(sides))
 
 
 def compare_clusters(
@@ -180,4 +189,4 @@ def compare_clusters(
     for number, pages in enumerate(items["pages"].to_list()):
         touching = sides[sessions.owners[first_clicks(sessions, pages)]]
         counts[number] = np.bincount(touching[touching >= 0], minlength=2)
-    return _tested(items, counts, sides)
+    return _tested(items, counts, _sizes(sides))

@@ -71,7 +71,8 @@ def terms_among(selection: Selection, pages: pl.Series, work: Work | None = None
 
 
 def _latest_queries(selection: Selection) -> pl.DataFrame:
-    sessions = selection.sessions()
+    with samples.noting():  # They give names, and no figure.
+        sessions = selection.sessions()
     assert sessions.info is not None
     starts = sessions.info["start"].to_numpy()
     first, last = (int(starts.min()), int(starts.max())) if len(starts) else (0, 0)

@@ -29,8 +29,15 @@ def pairs(
 ) -> None:
     """List the pairs of pages in which the trigger leads to the target, strongest first."""
     with progress("Pairing pages") as work:
-        sessions = selection.sessions() if selection else read_lists(sessions_file)
-        rows = relations.page_pairs(sessions, min_share=min_share, work=work).to_polars(measure)
+        if selection:
+            from webcares.clusters.grouping import pairs_of
+            from webcares.clusters.link_use import scaled_up
+
+            rows = pairs_of(selection, min_share, work=work).to_polars(measure)
+            rows = scaled_up(selection, rows.with_columns(source="trigger"), "sessions")
+        else:
+            sessions = read_lists(sessions_file)
+            rows = relations.page_pairs(sessions, min_share=min_share, work=work).to_polars(measure)
     rows = rows.filter(pl.col("sessions") >= min_visits)
     for_people = ["weight", "sessions", "trigger", "target"]
     emit(rows.select(["trigger", "target", "weight"] if as_json else for_people), as_json)

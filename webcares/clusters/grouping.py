@@ -16,7 +16,8 @@ from mining.work import Work
 from webcares.annotation.terms import terms_among
 from webcares.clusters.sections import TOP_LEVEL, categories_of, with_sections
 from webcares.jobs.cache import cached
-from webcares.visits.overview import page_counts
+from webcares.jobs.samples import Counts, making
+from webcares.visits.overview import page_counts, visit_count
 from webcares.visits.selection import Selection
 
 LEAST_FOR_PARTS = 0.2
@@ -66,9 +67,15 @@ class Grouping:
         )
 
 
+def searched(selection: Selection) -> Sessions:
+    """Its sessions, for a caller that scales up the counts of a sample."""
+    with making(Counts.ESTIMATED):
+        return selection.sessions()
+
+
 @cached("Pairing pages")
 def pairs_of(selection: Selection, min_share: float = 0.0, work: Work | None = None) -> Pairs:
-    return relations.page_pairs(selection.sessions(), min_share=min_share, work=work)
+    return relations.page_pairs(searched(selection), min_share=min_share, work=work)
 
 
 @cached("Clustering pages")
@@ -141,13 +148,16 @@ def _grouping(selection: Selection, found: Clusters, names: list[str]) -> Groupi
         }
     )
     pages = labelled.join(visited, "page").sort("sessions", "page", descending=[True, False])
-    sessions = selection.sessions()
+    sessions = searched(selection)
     main = pl.col("section").mode().min()
     summary = pages.group_by("cluster", "name").agg(
         pages="page", size=pl.len(), section=main, agreement=(pl.col("section") == main).mean()
     )
     summary = summary.join(_touching(sessions, pages), "cluster").sort("cluster")
     summary = summary.with_columns(share=pl.col("sessions") / len(sessions))
+    if selection.one_in > 1:
+        touching = (pl.col("share") * visit_count(selection)).round().cast(pl.Int64)
+        summary = summary.with_columns(sessions=touching)
     return Grouping(summary, pages, found.ncut, found.modularity)
 
 

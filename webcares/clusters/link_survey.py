@@ -7,7 +7,7 @@ from mining.sessions.documents import Kind, kinds_of
 from mining.sessions.typed_pages import ignored
 from mining.work import Work
 from webcares.clusters.grouping import pairs_of
-from webcares.clusters.link_use import IS_FOLLOWED, related, steps, visits_of_sources
+from webcares.clusters.link_use import IS_FOLLOWED, related, scaled_up, steps, visits_of_sources
 from webcares.clusters.sections import with_sections
 from webcares.jobs.cache import cached
 from webcares.logs.rules import rules_of
@@ -43,6 +43,7 @@ def survey(selection: Selection, work: Work | None = None) -> pl.DataFrame:
     routes = _routes(selection, links, visits, work.part(0, 0.6))
     work.report(0.7)
     rows = pl.concat([_judged_links(selection, links, visits), routes.select(_COLUMNS)])
+    rows = scaled_up(selection, rows, "taken")
     pages = pl.concat([visits["source"], rows["source"], rows["target"]]).unique().to_frame("page")
     sections = with_sections(selection.site, pages)
     rows = rows.join(sections.rename({"page": "source"}), "source")
@@ -133,6 +134,7 @@ def menu_entries(selection: Selection, work: Work | None = None) -> pl.DataFrame
     menus = _to_pages(selection, links_of(selection).frame.filter("menu"))
     entries = menus.group_by(page="target").agg(pages=pl.len())
     taken = steps(selection).filter(pl.col("target").is_in(entries["page"].implode()))
-    taken = menus.join(taken, ENDS).group_by(page="target").agg(pl.col("followed").sum())
+    taken = scaled_up(selection, menus.join(taken, ENDS), "followed")
+    taken = taken.group_by(page="target").agg(pl.col("followed").sum())
     rows = entries.join(taken, "page", "left").fill_null(0)
     return rows.sort("followed", "pages", "page", descending=[False, True, False])

@@ -1,4 +1,7 @@
-"""The site's links beside the steps that visitors take."""
+"""The site's links beside the steps that visitors take.
+
+Of too many visits, these are judged in the sample, and its counts then go through `scaled_up`.
+"""
 
 from typing import Any
 
@@ -11,7 +14,7 @@ from mining.journeys.steps import links_taken
 from mining.relations import MIN_SHARE
 from mining.sessions import Sessions
 from mining.work import Work
-from webcares.clusters.grouping import pairs_of
+from webcares.clusters.grouping import pairs_of, searched
 from webcares.jobs.cache import cached
 from webcares.structure.links import ENDS, Links, links_of
 from webcares.visits.naming import pages_named
@@ -46,7 +49,7 @@ def _opened_from(sessions: Sessions) -> NDArray[np.int32]:
 @cached("Following links")
 def steps(selection: Selection, work: Work | None = None) -> pl.DataFrame:
     """`followed` is the number of visits in which `target` was opened from `source`."""
-    sessions = selection.sessions()
+    sessions = searched(selection)
     source, target = pl.col("source"), pl.col("target")
     counted = links_taken(sessions, _opened_from(sessions)).filter(source >= 0, source != target)
     names = sessions.pages.cast(pl.String)
@@ -58,16 +61,33 @@ def visits_of_sources(selection: Selection, work: Work | None = None) -> pl.Data
     """Each `source` page's `visits`, among those in which `steps` are counted."""
     if selection.one_in == 1:
         return page_counts(selection).select(source="page", visits="sessions")
-    sample = selection.sessions()
+    sample = searched(selection)
     visits = distinct_counts(sample.clicks, sample.owners, len(sample.pages))
     return pl.DataFrame({"source": sample.pages.cast(pl.String), "visits": visits})
 
 
+def scaled_up(selection: Selection, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """The sample's counts of what followed each `source`, as that share of all its visits."""
+    if selection.one_in == 1:
+        return rows
+    counts = rows.select("source")
+    for table in (visits_of_sources(selection), page_counts(selection).rename({"page": "source"})):
+        counts = counts.join(table, "source", "left", maintain_order="left")
+    in_sample, in_all = counts["visits"].replace(0, None), counts["sessions"].fill_null(0)
+    factor = (in_all / in_sample).fill_null(selection.one_in)
+    rows = rows.with_columns((rows[name] * factor).round().cast(pl.Int64) for name in columns)
+    return rows.with_columns(visits=in_all) if "visits" in rows else rows
+
+
+@cached("Finding the visits", on_disk=False)
 def visits_following(selection: Selection, source: str, target: str) -> Sessions:
-    sessions = selection.sessions()
-    taken = _opened_from(sessions) == sessions.page_id(source)
-    taken &= sessions.clicks == sessions.page_id(target)
-    return sessions.take(np.bincount(sessions.owners[taken], minlength=len(sessions)) > 0)
+    def following(run: Selection) -> Sessions:
+        sessions = run.sessions()
+        taken = _opened_from(sessions) == sessions.page_id(source)
+        taken &= sessions.clicks == sessions.page_id(target)
+        return sessions.take(np.bincount(sessions.owners[taken], minlength=len(sessions)) > 0)
+
+    return selection.gathered(following).noted()
 
 
 def related(selection: Selection, links: Links, rows: pl.DataFrame) -> pl.DataFrame:
@@ -99,9 +119,10 @@ def ranked_pairs(
     selection: Selection, measure: str, min_visits: int, min_share: float, work: Work | None = None
 ) -> pl.DataFrame:
     rows = pairs_of(selection, min_share, work=work).to_polars(measure)
-    rows = rows.filter(pl.col("sessions") >= min_visits).rename({"trigger": "source"})
-    rows = related(selection, links_of(selection), rows)
-    return rows.rename({"source": "trigger"}).drop("menu")
+    rows = rows.filter(pl.col("sessions") * selection.one_in >= min_visits)
+    rows = related(selection, links_of(selection), rows.rename({"trigger": "source"}))
+    rows = scaled_up(selection, rows, "sessions", "adjacent", "followed")
+    return rows.filter(pl.col("sessions") >= min_visits).rename({"source": "trigger"}).drop("menu")
 
 
 def matching_pairs(
@@ -127,6 +148,7 @@ def edges(
     others = pairs.filter(pl.col("sessions") >= LEAST_TOGETHER)
     others = others.join(linked, ENDS, "anti", maintain_order="left").head(MOST_EXPORTED_PAIRS)
     rows = related(selection, links, pl.concat([linked, others]))
+    rows = scaled_up(selection, rows, "sessions", "followed")
     # Pages that are too rare to be paired have no count, which is not a count of 0.
     rows = rows.with_columns(sessions=pl.when(pl.col("weight").is_not_null()).then("sessions"))
     return rows.sort("weight", *ENDS, descending=[True, False, False], nulls_last=True)
@@ -138,7 +160,7 @@ def around(selection: Selection, centre: str, work: Work | None = None) -> pl.Da
 
     Unlike pairs, this takes time linear in the clicks, so that rare pages can be centres too.
     """
-    sessions, links = selection.sessions(), links_of(selection)
+    sessions, links = searched(selection), links_of(selection)
     clicks = pl.DataFrame({"in": sessions.owners, "id": sessions.clicks}).with_row_index("at")
     at, own = pl.col("at"), pl.col("id").eq_missing(sessions.page_id(centre))
     spans = clicks.filter(own).group_by("in").agg(first=at.min(), last=at.max())
@@ -159,6 +181,7 @@ def around(selection: Selection, centre: str, work: Work | None = None) -> pl.Da
     rows = pl.concat(parts).filter(
         pl.col("menu").is_not_null() | (pl.col("sessions") >= LEAST_TOGETHER)
     )
+    rows = scaled_up(selection, rows, "sessions", "followed")
     # A link that is used is measured by its own clicks, all else by the visits to both pages.
     relation = pl.col("relation")
     strength = pl.when(relation.is_in(["used", "unused"])).then("followed").otherwise("sessions")

@@ -19,6 +19,7 @@ from webcares.findings import evidence
 from webcares.health.crawlers import fetches_of
 from webcares.health.totals import total
 from webcares.jobs.cache import cached
+from webcares.jobs.samples import Counts, making, weakest
 from webcares.sites.models import Site
 from webcares.traffic.goals import converters
 from webcares.visits.conditions import info
@@ -55,9 +56,13 @@ def outcome_of(
     selection = Selection(site, latest - LOOK_BACK, day + timedelta(WINDOW))
     if not (days := evidence.timeline_of(selection)) or not days.visits.any():
         return Outcome("too early", None, None, 0), None
-    counts, sizes = _daily(selection, kind, pages, days)
+    with making(Counts.ESTIMATED):
+        (counts, sizes), sampling = _daily(selection, kind, pages, days), weakest()
+    found = outcome(kind, counts, sizes, days.place(day))
+    if sampling and sampling.counts == Counts.SAMPLED:
+        found = found._replace(visits_since=found.visits_since * sampling.one_in)
     shown = day_of_change(kind, counts, sizes)
-    return outcome(kind, counts, sizes, days.place(day)), None if shown is None else days.day(shown)
+    return found, None if shown is None else days.day(shown)
 
 
 def _daily(

@@ -12,6 +12,7 @@ from mining.sessions import OUTSIDE, Sessions
 from mining.sessions.typed_pages import matching_any
 from mining.work import Work
 from webcares.jobs.cache import cached
+from webcares.jobs.samples import Counts, making
 from webcares.logs.rules import rules_of
 from webcares.sites.models import Site
 from webcares.visits.conditions import CONDITIONS, Term, info, satisfying, saved_goal, terms_of
@@ -62,11 +63,12 @@ def defining_pages(sessions: Sessions, conditions: str, site: Site) -> list[str]
 def comparison(
     selection: Selection, one: str, other: str, kind: str, work: Work | None = None
 ) -> Comparison:
-    sessions = selection.sessions()
+    with making(Counts.ESTIMATED):
+        sessions, groups = selection.sessions(), sides(selection, one, other)
     mined = sessions.for_mining()
     is_mined = info(sessions)["id"].is_in(info(mined)["id"].implode()).to_numpy()
-    groups = sides(selection, one, other)[is_mined]
-    *sizes, shared = np.bincount(groups[groups >= 0], minlength=3).tolist()
+    groups = groups[is_mined]
+    *sizes, shared = (np.bincount(groups[groups >= 0], minlength=3) * selection.one_in).tolist()
     if not all(sizes):
         raise InputError(
             f"Segment {'AB'[sizes.index(0)]} has no visits of two or more steps of its own. "
@@ -76,4 +78,5 @@ def comparison(
     found = contrast(
         mined, np.where(groups == 2, -1, groups), kind=kind, ignoring=ignoring, work=work
     )
+    found = found.with_columns(pl.col("count_one", "count_other") * selection.one_in)
     return Comparison(found.filter(pl.col("p") < SIGNIFICANCE), sizes, shared)

@@ -1,6 +1,7 @@
 """A site's patterns, followed through its periods and its crawls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from mining.tracking.phases import PHASES, Phases, phases_of
 from mining.work import Work
 from webcares.annotation.terms import annotation
 from webcares.jobs.cache import cached
+from webcares.jobs.samples import Counts, making
 from webcares.sites.models import Site
 from webcares.structure import snapshots
 from webcares.visits.naming import sessions_of
@@ -45,10 +47,12 @@ def periods_in(selection: Selection, period: str = "auto", own: Sequence[Span] =
 def lives_of(selection: Selection, options: dict[str, Any], work: Work | None = None) -> Lives:
     """`options` are the values of the form `Tracking`."""
     work = work or Work()
-    periods = periods_in(selection, options["period"], options["periods"])
+    with making(Counts.ESTIMATED):
+        periods = periods_in(selection, options["period"], options["periods"])
+        sessions = sessions_of(selection, options["groups"])
     by_text = options["semantic"] and not options["groups"]
     lives = track(
-        sessions_of(selection, options["groups"]),
+        sessions,
         periods,
         kind=options["kind"],
         min_support=options["min_support"],
@@ -60,6 +64,7 @@ def lives_of(selection: Selection, options: dict[str, Any], work: Work | None = 
         partial_periods=options["partial"],
         work=work,
     )
+    lives = replace(lives, one_in=selection.one_in)
     # Worked out here, so that they are kept with the result and no page waits for them.
     _ = lives.summary, lives.significant, lives.p_previous
     return lives

@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from mining.patterns import count
+from mining.sessions import OUTSIDE
 from mining.significance import ratio, wilson
 from mining.tracking import Lives, Periods
 from mining.tracking.periods import starts_of
 from mining.work import Work
 from webcares.jobs.cache import cached
+from webcares.jobs.samples import noting
 from webcares.patterns.saved import Pattern
 from webcares.sites.models import Site
 from webcares.structure import snapshots
@@ -79,19 +81,23 @@ def life_of(selection: Selection, pattern: Pattern, born: str, options: dict[str
 def _untracked(
     selection: Selection, pattern: dict[str, Any], options: dict[str, Any], work: Work | None = None
 ) -> Life:
-    periods = periods_in(selection, options["period"], options["periods"])
-    sessions = sessions_of(selection, options["groups"])
-    totals = periods.tally(starts_of(sessions))
-    if set(pattern["pages"]) <= set(sessions.pages):  # it begins at no other site
-        sessions = replace(sessions, complete=False)
-    (counts,) = count(
-        sessions,
-        pattern["kind"],
-        pl.DataFrame({name: [pattern[name]] for name in ("pages", "depths") if pattern[name]}),
-        groups=periods.numbers(starts_of(sessions.for_mining())),
-        n_groups=len(periods),
-        repeats=not pattern["first_visits"],
-    )
+    with noting():  # No count comes of it.
+        periods = periods_in(selection, options["period"], options["periods"])
+    wanted = pl.DataFrame({name: [pattern[name]] for name in ("pages", "depths") if pattern[name]})
+    counts, totals = np.zeros((2, len(periods)), np.int64)
+    for run in selection.runs(work):
+        sessions = sessions_of(run, options["groups"])
+        totals += periods.tally(starts_of(sessions))
+        if not any(page.startswith(OUTSIDE) for page in pattern["pages"]):
+            sessions = replace(sessions, complete=False)
+        counts += count(
+            sessions,
+            pattern["kind"],
+            wanted,
+            groups=periods.numbers(starts_of(sessions.for_mining())),
+            n_groups=len(periods),
+            repeats=not pattern["first_visits"],
+        )[0]
     return Life(periods, counts, totals, periods.whole & np.not_equal(totals, 0))
 
 

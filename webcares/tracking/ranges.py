@@ -12,6 +12,8 @@ from mining.tracking.periods import Periods, calendar
 from mining.work import Work
 from webcares.annotation.terms import terms_among
 from webcares.jobs.cache import cached
+from webcares.jobs.samples import estimates
+from webcares.visits import overview
 from webcares.visits.overview import by_day, unseen
 from webcares.visits.selection import Selection
 
@@ -80,7 +82,7 @@ def aligned(selection: Selection, both: Ranges) -> ranges.Alignment:
 
 def daily(selection: Selection, both: Ranges) -> pl.DataFrame:
     """The visits of each pair of days."""
-    return aligned(selection, both).daily(_spanning(selection, both).sessions())
+    return aligned(selection, both).daily(by_day(all_time(selection)))
 
 
 def compared_days(selection: Selection, both: Ranges) -> dict[str, pl.Expr]:
@@ -96,13 +98,15 @@ def compared_days(selection: Selection, both: Ranges) -> dict[str, pl.Expr]:
 
 
 @cached("Comparing two ranges")
+@estimates("old_count", "count")
 def compared(
     selection: Selection, both: Ranges, what: str, kind: str = "paths", work: Work | None = None
 ) -> pl.DataFrame:
     """`what` is pages, patterns (of one `kind`), pairs or clusters."""
-    sessions, alignment = _spanning(selection, both).sessions(), aligned(selection, both)
+    spanning = _spanning(selection, both)
     if what == "pages":
-        return ranges.compare_pages(sessions, alignment)
+        return ranges.compare_pages(overview.daily(spanning, "pages"), daily(selection, both))
+    sessions, alignment = spanning.sessions(), aligned(selection, both)
     if what == "patterns":
         return ranges.compare_patterns(sessions, alignment, kind, work)
     sides, work = alignment.sides(sessions), work or Work()

@@ -10,6 +10,7 @@ from mining.traffic import goals as mining_goals
 from mining.traffic.goals import reached, up_to_goal
 from mining.work import Work
 from webcares.jobs.cache import cached
+from webcares.jobs.samples import estimates
 from webcares.traffic.goals import converters
 from webcares.visits import overview
 from webcares.visits.conditions import Mask, info
@@ -35,12 +36,14 @@ def _with_shares(ways: Sessions, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 @cached("Mining the routes to the goal")
+@estimates("count")
 def routes(selection: Selection, goal: str, work: Work | None = None) -> pl.DataFrame:
     ways = _ways(selection, goal)
     return _with_shares(ways, mining_goals.routes(ways, work))
 
 
 @cached("Comparing those who reach the goal with the others")
+@estimates("count_one", "count_other")
 def telling_pages(selection: Selection, goal: str, work: Work | None = None) -> pl.DataFrame:
     ways = _ways(selection, goal)
     if reached(ways).all():
@@ -49,6 +52,7 @@ def telling_pages(selection: Selection, goal: str, work: Work | None = None) -> 
 
 
 @cached("Looking for trends")
+@estimates("visits", "count")
 def changes(selection: Selection, goal: str, work: Work | None = None) -> pl.DataFrame:
     """The significant rises and falls of pages and paths among those who reach the goal."""
     ways, silent = _ways(selection, goal), overview.unseen(selection)

@@ -81,7 +81,7 @@ def test_a_sample_is_not_set_against_all_visits(owner, site, tmp_path, settings)
     import_text(site, tmp_path, log_of([["/", "/a", "/b"]] * 200))
     found = rows(owner, "link-use")
     assert [row["state"] for row in found] == ["walked", "walked", "missing"]
-    assert all(row["taken"] == row["visits"] < 200 for row in found)
+    assert all(row["taken"] == row["visits"] == 200 for row in found)
     assert {row["share"] for row in rows(owner, "importance")} == {1}
 
 

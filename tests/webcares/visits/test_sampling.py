@@ -9,14 +9,13 @@ from tests.api_client import Api
 from tests.full_site import fill, options_for
 from webcares.cli.main import main
 from webcares.demo.simulator import Traffic, build_site
-from webcares.jobs import samples
-from webcares.jobs.samples import Counts
 from webcares.logs import stored
 from webcares.logs.importing import import_logs
 from webcares.sites.access import Need
 from webcares.visits.selection import Selection
 from webcares.visits.views import default_days
-from webcares.web.routes import PAGES
+from webcares.visits.views.visits import VISIT_COLUMNS
+from webcares.web.routes import PAGES, TABLES
 
 VISITS, LIMIT = 6000, 1600
 FUNNEL = {"steps": ["/study/fees", "/study/apply"]}
@@ -103,20 +102,61 @@ def test_each_figure_is_exact_or_says_what_it_is(api, site, owner, settings, cap
     assert json.loads(printed.out)["count"] == api.rows("patterns", kind="paths")[0]["count"]
 
 
-def test_no_page_mixes_scaled_counts_with_unscaled(site, owner, member, settings, monkeypatch):
+GOAL, PHONES = {"goal": "Applied"}, {"one": "device:phone", "other": "device:desktop"}
+SCALED = [
+    ("link-use", {}, "taken visits"),
+    ("pairs", {"min_visits": 20}, "sessions adjacent followed"),
+    ("around", {"centre": "/"}, "sessions followed"),
+    ("graph-edges", {}, "sessions followed"),
+    ("clusters", {"clusters": 2}, "sessions"),
+    ("life-cycles", {"rank": "most visited"}, "count"),
+    ("states", {}, "sessions"),
+    ("ranges-pairs", {}, "old_count count"),
+    ("segment-patterns", PHONES, "count_one count_other"),
+    ("goal-routes", GOAL, "count"),
+    ("goal-pages", GOAL, "count_one"),
+]
+
+
+def test_structure_and_changes_give_counts_for_all_visits(api, settings, capsys):
+    api.do("save-goal", name="Applied", kind="visited", target="/study/apply")
+    exact = [("ranges-by-day", {}), ("ranges-pages", {}), ("ranges-pages", WIDE)]
+    exact.append(("step-visits", dict(zip(("source", "target"), FUNNEL["steps"], strict=True))))
+    exact.append(("share-over-time", {"kind": "paths", "pages": FUNNEL["steps"]}))
+    truths = [answer(api, name, options) for name, options, *_ in exact + SCALED]
+    commonest = max(row["sessions"] for row in api.rows("pairs"))
+
+    settings.MOST_VISITS = LIMIT
+    for one in exact:
+        assert answer(api, *one) == truths.pop(0), one
+    for (name, options, columns), (true, _) in zip(SCALED, truths, strict=True):
+        rows, counts = answer(api, name, options)
+        assert counts == "estimated", name
+        for column in columns.split():
+            ours, theirs = (max(row[column] or 0 for row in one) for one in (rows, true))
+            assert ours == pytest.approx(theirs, rel=0.35), (name, column)
+    main(["pairs", "example", "--min-visits", str(commonest * 2 // 3), "--json"])
+    printed = capsys.readouterr()
+    assert printed.out and "estimates" in printed.err
+
+
+def test_only_lists_of_visits_are_left_as_a_sample(site, owner, member, settings):
     known = fill(Api(owner.user))
     settings.MOST_VISITS = len(Selection(site).sessions()) // 3
-    weakest, noted = samples.weakest, []
-    monkeypatch.setattr(samples, "weakest", lambda: noted.append(samples._noted.get()) or weakest())
-    mixed, viewer = [], member("viewer")
+    unscaled, viewer, api = [], member("viewer"), Api(owner.user)
     for page in PAGES.values():
         for client in [owner] * page.filtered + [viewer] * (page.need == Need.READ):
-            noted[:] = [None]
             shown = client.get(f"/s/example/{page.name}", options_for(page, known))
             assert shown.status_code in (200, 400), page.name
-            if {one.counts for one in noted[-1] or ()} >= {Counts.ESTIMATED, Counts.SAMPLED}:
-                mixed.append(page.name)
-    assert mixed == []
+            if "sampled" in shown.get("Webcares-Sample", ""):
+                unscaled.append(page.name)
+    for table in TABLES.values():
+        if table.columns is not VISIT_COLUMNS:
+            found = api.table(table.name, **options_for(table, known)).json()
+            if found.get("sample", {}).get("counts") == "sampled":
+                unscaled.append(table.name)
+    assert unscaled == []
+    assert "times as large" not in owner.get("/s/example/report-file").text
 
 
 def test_pages_reach_back_as_far_as_they_need(api, owner, monkeypatch):
