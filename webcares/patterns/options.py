@@ -16,6 +16,8 @@ from webcares.web.forms import (
     pills,
 )
 
+MODE_LABELS = {"all": "Show", "closed": "Show if commoner", "maximal": "Hide"}
+
 
 def _whole(label: str, help_text: str, most: int) -> forms.IntegerField:
     return forms.IntegerField(
@@ -25,7 +27,14 @@ def _whole(label: str, help_text: str, most: int) -> forms.IntegerField:
 
 class Mining(Options):
     kind = kind_field(KINDS, "sequences")
-    mode = pills(MODES, "all", "Show", "Closed and maximal leave out parts of larger patterns.")
+    mode = pills(
+        MODES,
+        "all",
+        "Parts of larger patterns",
+        "Show parts of larger patterns (all), only those that are commoner than the larger"
+        " (closed), or none (maximal).",
+    )
+    mode.choices = [(name, MODE_LABELS[name]) for name in MODES]
     min_support = min_support_field(
         "The share of visits that must hold a pattern, as 1% or 0.01.",
         {"data-slider": True, "placeholder": "automatic"},

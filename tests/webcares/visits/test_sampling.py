@@ -102,7 +102,7 @@ def test_each_figure_is_exact_or_says_what_it_is(api, site, owner, settings, cap
     assert json.loads(printed.out)["count"] == api.rows("patterns", kind="paths")[0]["count"]
 
 
-GOAL, PHONES = {"goal": "Applied"}, {"one": "device:phone", "other": "device:desktop"}
+GOAL = {"goal": "Applied"}
 SCALED = [
     ("link-use", {}, "taken visits"),
     ("pairs", {"min_visits": 20}, "sessions adjacent followed"),
@@ -112,7 +112,7 @@ SCALED = [
     ("life-cycles", {"rank": "most visited"}, "count"),
     ("states", {}, "sessions"),
     ("ranges-pairs", {}, "old_count count"),
-    ("segment-patterns", PHONES, "count_one count_other"),
+    ("segment-patterns", {"one": "/study/apply"}, "count_one count_other"),
     ("goal-routes", GOAL, "count"),
     ("goal-pages", GOAL, "count_one"),
 ]

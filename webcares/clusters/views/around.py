@@ -156,7 +156,7 @@ def _caption(request: SiteRequest, row: dict[str, Any], before: bool) -> str:
 
 
 def _hover(request: SiteRequest, row: dict[str, Any]) -> str:
-    counts = f"{row['sessions']:,} visits with both, {row['followed']:,} in one step"
+    counts = f"{row['sessions']:,} visits with both, {row['followed']:,} by a click"
     return format_html("{}<br>{}", row["page"][:70], counts)
 
 

@@ -11,6 +11,10 @@ from webcares.web.columns import Column, Row
 from webcares.web.names import page_name
 from webcares.web.request import SiteRequest, url_for
 
+OPENED_FROM = (
+    "Visits in which the second page was opened from the first, as its referrer says: also after"
+    " going back, or from a tab left open. In a log without referrers, the page before counts."
+)
 VISITS = Column("sessions", "Visits", "number", lambda row: ("visits", {"visited": row["page"]}))
 
 
@@ -63,5 +67,4 @@ def followed(source: str) -> Column:
         step = {"source": row[source], "target": row["target"]}
         return ("table:step-visits", step) if row["followed"] else None
 
-    about = "Visits in which the second page was opened from the first."
-    return Column("followed", "In one step", "number", visits, help=about)
+    return Column("followed", "By a click", "number", visits, help=OPENED_FROM)

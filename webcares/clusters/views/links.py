@@ -96,7 +96,7 @@ def _caption(request: SiteRequest, section: str, state: str) -> str:
             "Took\N{NO-BREAK SPACE}it",
             "number",
             _to_visits,
-            help="Visits that went this way.",
+            help=f"{cells.OPENED_FROM} For a route, those that got there at any time later.",
         ),
         Column(
             "visits",
@@ -152,7 +152,7 @@ def section_links(request: SiteRequest) -> pl.DataFrame:
     columns=[
         cells.centring(label="To"),
         Column("pages", "On pages", "number"),
-        Column("followed", "Times followed", "number"),
+        Column("followed", "Times followed", "number", help="Once for each visit and page."),
     ],
     empty="The crawl found no menus.",
 )
