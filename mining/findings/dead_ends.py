@@ -97,7 +97,9 @@ def _places(steps: Steps, structure: Structure) -> pl.DataFrame:
     if (crawled := structure.crawled) is not None:
         pages = pages.join(crawled.filter(kind="document").select(name="page"), "name", "anti")
         level = name.replace_strict(crawled["page"], crawled["depth"], default=None)
-    section = name.replace_strict(structure.sections, default="", return_dtype=pl.String)
+    section = pl.lit("")
+    if (sections := structure.sections) is not None:
+        section = name.replace_strict(sections["page"], sections["section"], default="")
     return pages.select("page", "name", section=section, depth=level)
 
 

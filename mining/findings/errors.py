@@ -96,6 +96,8 @@ def _is_common(one: Finding, least_visitors: int) -> bool:
 def _with_optional_images(faults: list[Finding], served: pl.LazyFrame) -> list[Finding]:
     """An image that few of a page's viewers ask for may be behind a link, and not on the page."""
     images = [one for one in faults if one.kind == "missing-file" and one.facts["type"] == "image"]
+    if not images:
+        return faults
     pages = served.filter(pl.col("target").is_in([one.via[0] for one in images])).collect()
 
     def marked(one: Finding) -> Finding:

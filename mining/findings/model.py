@@ -132,7 +132,8 @@ class Structure:
     """The ids of sessions that went on after their last page: to a form, a file or an error."""
     converted: Mask | None = None
     """Which sessions reached a goal, if the site has any."""
-    sections: dict[str, str] = field(default_factory=dict)
+    sections: pl.DataFrame | None = None
+    """page, section."""
 
 
 def beyond_chance(rows: pl.DataFrame, tests: int) -> pl.DataFrame:

@@ -28,6 +28,8 @@ BY_ROBOTS = 0.9
 QUIET_DAYS, QUIET_GAPS = 7, 2
 """It is over after so many days, and so many times its longest pause."""
 
+_target = pl.col("target")
+
 
 def risks(served: pl.LazyFrame, days: Timeline) -> list[Finding]:
     """`served` is the total of that name. Time is linear in its rows."""
@@ -50,23 +52,27 @@ def risky_days(served: pl.LazyFrame, kind: str, targets: tuple[str, ...]) -> pl.
     return (_downloads(own) if kind == "exposed" else _guesses(own))["day"].unique()
 
 
-def _daily(served: pl.LazyFrame, pattern: str, *, sends: bool) -> pl.DataFrame:
-    rows = served.filter(pl.col("target").str.contains(pattern), sends=sends, redirects=False)
+def _daily(served: pl.DataFrame) -> pl.DataFrame:
     sums = pl.col("requests", "bytes", "robot_bytes").cast(pl.Int64).sum()
-    return rows.group_by("target", "day").agg(sums).collect()
+    return served.group_by("target", "day").agg(sums)
 
 
 def _downloads(served: pl.LazyFrame) -> pl.DataFrame:
-    size = pl.col("bytes") / pl.col("requests")
-    rows = _daily(served, PRIVATE_FILE, sends=False)
+    fetched = served.filter(sends=False, redirects=False)
+    # Numbers are far quicker to test than names, so they go first.
+    large = fetched.filter(pl.col("bytes") >= LARGER_THAN_A_PAGE).select("target").collect()
+    files = large.unique().filter(_target.str.contains(PRIVATE_FILE))["target"].to_list()
+    rows = _daily((fetched.filter(_target.is_in(files)) if files else fetched.clear()).collect())
     # Once a page stands in for the file, or the file has been emptied, the answers are small.
+    size = pl.col("bytes") / pl.col("requests")
     last_large = pl.col("day").filter(size >= LARGER_THAN_A_PAGE).max().over("target")
     return rows.filter(pl.col("day") <= last_large)
 
 
 def _guesses(served: pl.LazyFrame) -> pl.DataFrame:
     by_robots = pl.col("robot_bytes") > BY_ROBOTS * pl.col("bytes")
-    rows = _daily(served, LOGIN_FORM, sends=True)
+    sent = served.filter(sends=True, redirects=False).collect()
+    rows = _daily(sent.filter(_target.str.contains(LOGIN_FORM)))
     return rows.filter(by_robots, pl.col("requests") >= MANY_GUESSES)
 
 

@@ -16,6 +16,7 @@ PRIVATE = (
     r"(?i)(?:\b|_)(?:admin\w*|log-?(?:in|out)|sign-?(?:in|out|up)|register|password|accounts?|users?"
     r"|my|profile|dashboard|settings|edit|cart|basket|checkout|orders?|thanks?|search)(?:\b|_)"
 )
+IS_LANDED_ON = pl.col("entries") >= LEAST_VISITORS
 
 
 def uncrawled(
@@ -37,7 +38,7 @@ def uncrawled(
     # Every engine fetches the home page. If the log does not show it, a cache has answered.
     lacking = lacking.filter(page != "/", ~page.str.contains(PRIVATE))
     if not offered:
-        is_public = ~page.str.contains("?", literal=True) & (pl.col("entries") >= LEAST_VISITORS)
+        is_public = ~page.str.contains("?", literal=True) & IS_LANDED_ON
         lacking, taken = lacking.filter(is_public), taken.join(used, "page", "semi")
     is_thorough = (
         len(taken) >= THOROUGH * (len(taken) + len(lacking))

@@ -77,6 +77,11 @@ def by_purpose(fetches: pl.LazyFrame) -> pl.DataFrame:
     return _ranked(rows.select("purpose", "requests", "pages", "errors", "bytes"), "purpose")
 
 
+def busiest(fetches: pl.LazyFrame) -> str | None:
+    rows = _ranked(fetches.group_by("crawler").agg(_requests.sum()), "crawler")
+    return rows["crawler"][0] if len(rows) else None
+
+
 def taken(fetches: pl.LazyFrame) -> pl.DataFrame:
     """page, requests, last: the pages that were served."""
     pages = fetches.filter(TOOK_A_PAGE, ~IS_IMPOSTOR).group_by("page")

@@ -70,14 +70,16 @@ def errors_in(selection: Selection) -> Errors:
     )
 
 
-def redirected_pages(selection: Selection) -> dict[str, date]:
-    """The pages that were viewed and now only redirect, with the last day of a view."""
-    day, served = pl.col("day"), _stored(selection, "served").filter(kind=Kind.DOCUMENT.value)
-    days = [day.filter(pl.col("views") > 0).max().alias("viewed"), day.filter("redirects").max()]
-    rows = served.group_by("target").agg(days).collect()
+def redirected_pages(selection: Selection, among: list[str] | None = None) -> dict[str, date]:
+    """The pages that were viewed and now only redirect, with the day of their last visit."""
+    redirects = _stored(selection, "served").filter("redirects", kind=Kind.DOCUMENT.value)
+    rows = redirects.group_by("target").agg(pl.max("day")).collect()
     rows = rows.with_columns(page=pages_of_targets(rows["target"], rules_of(selection.site)))
-    pages = rows.group_by("page").agg(pl.max("viewed", "day")).filter(day > pl.col("viewed"))
-    return dict(pages.select("page", "viewed").iter_rows())
+    rows = rows if among is None else rows.filter(pl.col("page").is_in(among))
+    views = _stored(selection, "pages").filter(pl.col("page").is_in(rows["page"].implode()))
+    viewed = views.group_by("page").agg(viewed=pl.max("day")).collect()
+    moved = rows.join(viewed, "page").filter(pl.col("day") > pl.col("viewed"))
+    return dict(moved.select("page", "viewed").iter_rows())
 
 
 def reached_a_goal(selection: Selection) -> Mask | None:

@@ -1,6 +1,6 @@
 """A selection's findings, and what the user has made of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,8 @@ from mining.findings.overlaps import untold
 from mining.findings.risks import risks
 from mining.findings.slowdowns import slowdowns
 from mining.findings.timeline import Timeline
-from mining.findings.uncrawled import uncrawled
+from mining.findings.uncrawled import IS_LANDED_ON, uncrawled
+from mining.health.crawlers import missed, taken
 from mining.health.targets import pages_of_targets
 from mining.traffic.counts import TRAITS
 from mining.work import Work
@@ -28,6 +29,7 @@ from webcares.health.errors import crawl_for
 from webcares.health.totals import total
 from webcares.jobs.cache import cached
 from webcares.jobs.samples import Counts, making
+from webcares.jobs.side_by_side import side_by_side
 from webcares.logs.rules import rules_of
 from webcares.sites.models import Site
 from webcares.tracking.trends import trends
@@ -54,25 +56,26 @@ def health_findings(selection: Selection, work: Work | None = None) -> list[Find
 
 def _uncrawled(selection: Selection, days: Timeline) -> list[Finding]:
     """By the busiest search engine. A segment chooses among people, and so has none."""
-    engines = crawlers.crawlers_of(selection).filter(purpose="search")["name"]
-    if selection.segment or engines.is_empty():
+    if selection.segment or not (engine := crawlers.busiest_engine(selection)):
         return []
-    missed = crawlers.pages_missed(selection, engines[0])["page"]
+    fetches, pages = crawlers.fetches_of(selection, engine), overview.page_counts(selection)
     if crawl := crawl_for(selection):
-        missed = missed.filter(
-            ~missed.is_in(evidence.newer_than_the_logs(selection, crawl).implode())
-        )
-    taken, pages = crawlers.pages_taken(selection, engines[0]), overview.page_counts(selection)
-    return uncrawled(engines[0], taken, missed, pages, days, offered=crawl is not None)
+        lacking = crawlers.pages_missed(selection, engine)["page"]
+        too_new = evidence.newer_than_the_logs(selection, crawl)
+        lacking = lacking.filter(~lacking.is_in(too_new.implode()))
+    else:
+        lacking = missed(fetches, pages.filter(IS_LANDED_ON).select("page"))["page"]
+    return uncrawled(engine, taken(fetches), lacking, pages, days, offered=crawl is not None)
 
 
 def _route_findings(selection: Selection, work: Work) -> list[Finding]:
     sessions = selection.sessions()
     pages = with_sections(selection.site, sessions.pages.cast(pl.String).to_frame("page"))
-    structure = replace(evidence.structure_of(selection), sections=dict(zip(*pages, strict=True)))
+    structure = replace(evidence.structure_of(selection), sections=pages)
     found = find_faults(sessions, structure, work=work)
-    if selection.one_in > 1:  # Others may have opened what nobody in the sample did.
-        seen = set(overview.page_counts(selection)["page"])
+    unvisited = [one.pages[0] for one in found if one.kind == "unvisited"]
+    if unvisited and selection.one_in > 1:  # Others may have opened what nobody in the sample did.
+        seen = set(overview.page_counts(selection).filter(pl.col("page").is_in(unvisited))["page"])
         found = [one for one in found if one.kind != "unvisited" or one.pages[0] not in seen]
     return [one.scaled(selection.one_in) for one in found]
 
@@ -95,16 +98,21 @@ def _changes(selection: Selection, work: Work) -> Iterator[Finding]:
 @cached(TITLE)
 def findings_of(selection: Selection, work: Work | None = None) -> list[Finding]:
     """Best first, also those that are mended, and whatever the user has made of them."""
-    work = work or Work()
-    faults = health_findings(selection, work=work.part(0, 0.1))
     if not (days := evidence.timeline_of(selection)) or not days.visits.any():
-        return faults
+        return health_findings(selection, work=work)
+    searches: list[Callable[[Work], list[Finding]]] = [
+        lambda work: _route_findings(selection, work),
+        lambda work: health_findings(selection, work=work),
+        lambda work: list(_changes(selection, work)),
+    ]
     with making(Counts.ESTIMATED):
-        faults = faults + _route_findings(selection, work.part(0.1, 0.5))
-        changes = list(_changes(selection, work.part(0.5, 1)))
+        of_routes, of_health, changes = side_by_side(selection.site, searches, work or Work())
+    faults = of_health + of_routes
     urls = pl.Series([url for one in faults for url in one.urls], dtype=pl.String)
     page_of = dict(zip(urls, pages_of_targets(urls, rules_of(selection.site)), strict=True))
-    changes = untold(changes, faults, page_of, evidence.redirected_pages(selection))
+    fallen = [page for one in changes if one.kind == "falling" for page in one.pages]
+    redirected = evidence.redirected_pages(selection, fallen) if fallen else {}
+    changes = untold(changes, faults, page_of, redirected)
     return ranked(faults + changes, days.span)
 
 

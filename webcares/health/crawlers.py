@@ -55,6 +55,10 @@ def _crawlers(
     return _with_trends(selection, rows, fetches.rename({"crawler": "name"}), "name")
 
 
+def busiest_engine(selection: Selection) -> str | None:
+    return crawlers.busiest(crawlers.of_purposes(fetches_of(selection), "search"))
+
+
 def purposes_of(selection: Selection) -> pl.DataFrame:
     lazy = fetches_of(selection).drop("target", "token", "client")
     fetches = lazy.with_columns(crawlers.PURPOSE).collect()

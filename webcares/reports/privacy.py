@@ -13,8 +13,7 @@ from mining.sessions import Sessions
 from mining.sessions.addresses import within
 from mining.sessions.model import numbered
 from mining.sessions.typed_addresses import HASH
-from mining.traffic.counts import DIRECT
-from mining.traffic.totals import traits
+from mining.traffic.counts import DIRECT, TRAITS
 from mining.work import Work
 from webcares.findings.evidence import failed_visits
 from webcares.jobs import samples
@@ -81,11 +80,24 @@ class Shareable(Selection):
             is_common = page.is_in(shown.pages.implode())
             return rows.with_columns(pl.when(is_common).then(page).otherwise(rare))
         trait, value = pl.col("trait"), pl.col("value")
-        common = traits(shown).select("trait", "value", common=True).unique().lazy()
+        common = pl.concat(
+            info(shown)
+            .lazy()
+            .select(value=of_visit)
+            .unique()
+            .cast(pl.String)
+            .with_columns(trait=pl.lit(one))
+            for one, of_visit in TRAITS.items()
+        ).with_columns(common=True)
         is_common = pl.col("common").is_not_null() | trait.is_in(["channel", "device"])
         other = pl.when(trait == "source").then(pl.lit(RARE_SOURCE)).otherwise(pl.lit("(other)"))
         rows = rows.join(common, ["trait", "value"], "left")
         return rows.with_columns(pl.when(is_common).then(value).otherwise(other)).drop("common")
+
+    def renamed(self, lists: pl.Expr) -> pl.Expr:
+        with samples.noting():
+            names, shown = self.private.sessions().pages, self.sessions().pages
+        return lists.list.eval(pl.element().replace_strict(names, shown, return_dtype=pl.String))
 
     def fit_to_name(self, events: pl.DataFrame) -> pl.DataFrame:
         with samples.noting():  # A sample only withholds more names.
@@ -159,9 +171,11 @@ def without_addresses(texts: pl.Series, sessions: Sessions) -> pl.Series:
 
 
 def _without_clients(texts: pl.Series, clients: pl.Series) -> pl.Series:
-    clients = clients.cast(pl.String).unique().str.to_lowercase()
     words = texts.str.to_lowercase().str.extract_all(r"[\w-]+(?:\.[\w-]+)+")
-    names_client = words.list.eval(pl.element().is_in(clients.implode())).list.any()
+    # The words are few and the clients many, so the clients are looked up among the words.
+    clients = clients.cast(pl.String).str.to_lowercase()
+    named = clients.filter(clients.is_in(words.explode().drop_nulls().unique().implode()))
+    names_client = words.list.eval(pl.element().is_in(named.unique().implode())).list.any()
     return texts.filter(~texts.str.contains(ADDRESS) & ~names_client)
 
 
@@ -171,6 +185,7 @@ def _common(names: pl.Series, ids: ArrayLike, visitors: ArrayLike, sessions: Ses
     return without_addresses(names.filter(counts >= LEAST_VISITORS), sessions).implode()
 
 
+@cached("Reading the visits", on_disk=False)
 def people_of(selection: Selection) -> pl.Series:
     """For each visit, a number that is the same wherever it could be the same person's.
 
@@ -180,18 +195,18 @@ def people_of(selection: Selection) -> pl.Series:
 
 
 def _people(site: Site, rows: pl.DataFrame) -> pl.Series:
-    clients = rows["client"].cast(pl.String)
-    has_agent = pl.col("agent").is_not_null()
-    is_shared = pl.col("agent").n_unique().over("client") >= BROWSERS_OF_A_PROXY
-    is_unknown = pl.lit(within(clients, _INTERNAL) | clients.str.contains(HASH))
+    (clients, client), (_, agent) = (numbered(rows[n].cast(pl.String)) for n in ("client", "agent"))
+    is_shared = distinct_counts(client, agent, len(clients)) >= BROWSERS_OF_A_PROXY
+    is_proxy = is_shared | within(clients, CLOUDFLARE).to_numpy()
+    is_unknown = (within(clients, _INTERNAL) | clients.str.contains(HASH)).fill_null(False)
     may_be_proxy = (
-        pl.lit(stored.proxy_warning(site) is not None)
-        | pl.lit(within(clients, CLOUDFLARE))
-        | is_shared
-        | (is_unknown & has_agent)
+        (stored.proxy_warning(site) is not None)
+        | is_proxy[client]
+        | (is_unknown.to_numpy()[client] & rows["agent"].is_not_null().to_numpy())
     )
-    by_browser = pl.col("visitor").min().over("agent", may_be_proxy)
-    person = pl.when(may_be_proxy).then(by_browser).otherwise("visitor")
+    rows = rows.select("visitor").with_columns(agent=agent, may_be_proxy=may_be_proxy)
+    by_browser = pl.col("visitor").min().over("agent", "may_be_proxy")
+    person = pl.when("may_be_proxy").then(by_browser).otherwise("visitor")
     return rows.select(person.rank("dense")).to_series()
 
 

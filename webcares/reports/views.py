@@ -4,6 +4,7 @@ import base64
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,6 +24,7 @@ from webcares.findings import search
 from webcares.findings.views import cards
 from webcares.jobs import samples
 from webcares.jobs.cache import cached
+from webcares.jobs.side_by_side import side_by_side
 from webcares.logs import stored
 from webcares.reports import summary
 from webcares.reports.privacy import LEAST_VISITORS, Shareable
@@ -93,34 +95,45 @@ def _remark(sampling: samples.Sampling | None) -> str:
     return format_html('<p class="notice sample">{}</p>', sampling) if sampling else ""
 
 
-@cached(TITLE)
-def _chapters(selection: Shareable, marks: list[str], work: Work | None = None) -> dict[str, str]:
-    """The `SUMMARY` too. The `marks` only key the cache: they take findings off the list."""
-    autodiscover_modules("views")
-    work = work or Work()
+def _borrowed(selection: Shareable, title: str, work: Work) -> dict[str, str]:
+    """What a chapter takes from the pages."""
+    work.report(0, f"{TITLE}: {title.lower()}")
+    return {title: "".join(_section(selection, *one) for one in SECTIONS[title])}
+
+
+def _own(selection: Shareable, work: Work) -> dict[str, str]:
+    """What only the report has, by the chapter that it ends."""
     setting: Any = Standalone(selection.site, selection)
-    with timezone.override(selection.site.zone), samples.noting():
-        everything = search.findings_of(selection.private, work=work.part(0, 0.4))
+    with samples.noting():
+        everything = search.findings_of(selection.private, work=work.part(0, 0.8))
         remark = _remark(samples.weakest())
         everything = search.still_open(selection.site, everything)
         found = selection.fit_to_tell(everything)
         findings = cards.section(setting, found[:FINDINGS_SHOWN])
         findings |= {"total": len(found), "withheld": len(everything) - len(found)}
         own = {
-            SUMMARY: ("reports/summary.html", summary.first_page(selection, found)),
-            "Findings": ("reports/findings.html", findings),
-            "Overview": ("reports/searches.html", {}),
-            "Health": ("reports/health.html", summary.health(selection)),
+            SUMMARY: ("reports/summary.html", summary.first_page(selection, found), remark),
+            "Findings": ("reports/findings.html", findings, remark),
+            "Overview": ("reports/searches.html", {}, ""),
+            "Health": ("reports/health.html", summary.health(selection), ""),
         }
-        chapters = {SUMMARY: ""}
-        for number, title in enumerate(CHAPTERS):
-            work.report(0.4 + 0.6 * number / len(CHAPTERS), f"{TITLE}: {title.lower()}")
-            chapters[title] = "".join(_section(selection, *one) for one in SECTIONS.get(title, []))
-        for title, (template, context) in own.items():
-            chapters[title] += render_to_string(template, context | {"request": setting})
-        for title in (SUMMARY, "Findings"):
-            chapters[title] += remark
-    return chapters
+        return {
+            title: render_to_string(template, context | {"request": setting}) + ending
+            for title, (template, context, ending) in own.items()
+        }
+
+
+@cached(TITLE)
+def _chapters(selection: Shareable, marks: list[str], work: Work | None = None) -> dict[str, str]:
+    """The `SUMMARY` too. The `marks` only key the cache: they take findings off the list."""
+    autodiscover_modules("views")
+    parts = [partial(_own, selection), *(partial(_borrowed, selection, one) for one in SECTIONS)]
+    with timezone.override(selection.site.zone):
+        own, *borrowed = side_by_side(selection.site, parts, work or Work())
+    return {
+        title: "".join(part.get(title, "") for part in (*borrowed, own))
+        for title in (SUMMARY, *CHAPTERS)
+    }
 
 
 def chapters_of(selection: Selection, work: Work | None = None) -> dict[str, str]:

@@ -16,6 +16,10 @@ from webcares.visits.selection import Selection
 
 @cached("Looking for trends")
 def trends(selection: Selection, work: Work | None = None) -> Trends:
+    if not selection.names_all:  # The search goes by ids, so one serves for both.
+        found = trends(selection.private, work=work)
+        paths = selection.renamed(pl.col("pages", "also"))
+        return replace(found, frame=found.frame.with_columns(paths))
     with making(Counts.ESTIMATED):
         sessions = selection.sessions()
     silent = unseen(selection) if len(sessions) else []

@@ -112,6 +112,10 @@ class Selection:
         """
         return None
 
+    def renamed(self, lists: pl.Expr) -> pl.Expr:
+        """Lists of the pages of its `private` sessions, by the names that its own give them."""
+        return lists
+
     def fit_to_name(self, events: pl.DataFrame) -> pl.DataFrame:
         """Of some `events` of these sessions, those whose `name` may be shown."""
         return events

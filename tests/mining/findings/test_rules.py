@@ -125,7 +125,7 @@ def test_a_dead_end_is_judged_against_its_section():
     news = [f"/ /news/{n}" for n in range(4)] * 40
     docs = [f"/ /docs/{n} /p1" for n in range(4)] * 40 + ["/ /docs/end", "/ /docs/a.pdf"] * 40
     sessions = visits(*news, *docs, *["/ /docs/end /p1"] * 10)
-    sections = {page: page[:5] for page in sessions.pages}
+    sections = pl.DataFrame({"page": sessions.pages, "section": sessions.pages.str.head(5)})
     structure = replace(followed(sessions), sections=sections)
     ends = {one.pages[0]: one for one in found("dead-end", sessions, structure)}
     assert ends.keys() - {"/p1"} == {"/docs/end"}

@@ -10,6 +10,7 @@ from tests.browser import chromium, run
 from tests.sample_logs import BROWSER, START, import_text, line, log_of
 from tests.sample_site import crawl_of
 from webcares.reports.privacy import Shareable
+from webcares.tracking.trends import trends
 from webcares.visits.selection import Selection
 
 CHAPTERS = ["overview", "findings", "health", "journeys", "patterns", "clusters", "changes"]
@@ -211,3 +212,16 @@ def test_it_says_when_visitors_cannot_be_told_apart(site, owner, tmp_path):
     report = readable(owner.get("/s/example/report-file").text)
     assert "come through a proxy" in report
     assert "10.0.0.1" not in report
+
+
+def test_a_rising_page_is_named_only_if_it_is_common(site, tmp_path):
+    """Internal addresses may be proxies, behind which one browser is one person."""
+    log = log_of([["/"]] * 900, apart=timedelta(minutes=48))
+    for number in range(360):
+        client, when = f"10.0.{number // 200}.{number % 200}", START + timedelta(15, hours=number)
+        log += line(client, when, "/zebra", "https://www.google.com/")
+        log += line(client, when, "/site.css", "https://example.org/zebra")
+    import_text(site, tmp_path, log)
+    assert trends(Selection(site)).frame["pages"].to_list() == [["/zebra"]]
+    [[shown]] = trends(Shareable(site)).frame["pages"].to_list()
+    assert shown.startswith("rare page")
