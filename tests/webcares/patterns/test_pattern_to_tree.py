@@ -11,7 +11,7 @@ def test_from_a_pattern_to_the_tree_of_a_session(server, tab, tmp_path):
     server.run("import", "example", log, "--url", "https://example.org")
     tab.goto("/s/example/patterns")
     tab.get_by_text("With a fork", exact=True).click()
-    expect(tab.locator("h2")).to_contain_text("closed trees")
+    expect(tab.locator("h2")).to_contain_text("trees, anywhere")
     tab.get_by_text("More options").click()
     tab.get_by_role("slider").fill("-0.325")
     expect(tab).to_have_url(re.compile("min_support=47"))
