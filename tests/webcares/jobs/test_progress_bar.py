@@ -17,7 +17,7 @@ def test_a_job_that_ends_shows_its_page_but_undoes_no_click(server, tab, tmp_pat
     log.write_text(log_of(WORKED))
     server.run("import", "example", log, "--url", "https://example.org")
     tab.goto("/s/example/patterns?kind=trees")
-    expect(tab.locator("h2")).to_contain_text("closed trees")
+    expect(tab.locator("h2")).to_contain_text("trees, anywhere")
 
     # The next page is held back until a progress bar has been told that its job is done.
     held = []
