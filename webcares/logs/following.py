@@ -166,6 +166,8 @@ class _Look:
             row.problem = _cause(error)
             if self._given > given:
                 raise _SpoiltError(file, row.problem) from None
+        if file in self.changes.doubtful and self._given == given:
+            row.problem, row.is_unfinished = "", False
         if is_finished and not row.problem:
             self._taken.append(file)
         else:
@@ -173,11 +175,15 @@ class _Look:
 
     def _rest(self, file: File, row: WatchedFile, work: Work) -> Iterator[Lines]:
         with self.place.opened(file, self.site.key, self.scratch) as (text, row.problem):
+            is_doubtful = file in self.changes.doubtful
             if text is None:
-                yield from self._whole(file, row, self.batch, work)
+                if not is_doubtful:
+                    yield from self._whole(file, row, self.batch, work)
                 return
             row.is_unfinished = text.end < text.size and not row.problem
             bookmark = self._bookmark_for(text, file.path)
+            if is_doubtful and bookmark and not bookmark.position:
+                return
             rest = bookmark and text.rest(Position(**bookmark.position), self.scratch / "rest")
         if not (bookmark and rest):
             return

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from glob import escape, glob
 from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 from django.conf import settings
@@ -31,6 +32,8 @@ class Changes:
     """Those that may be logs which were read in part, or will grow."""
     finished: list[File] = field(default_factory=list)
     """Those that were delivered once, as a CDN's are. Each is read whole."""
+    doubtful: set[File] = field(default_factory=set)
+    """Those that may be another site's. They count only if they continue a log that was read."""
     gone: list[int] = field(default_factory=list)
     """The ids of the `WatchedFile`s that no longer hold."""
     taken: bytes = b""
@@ -56,9 +59,11 @@ def marks_of(files: Sequence[File]) -> bytes:
 def changes_at(site: Site, place: Place, format: str, files: list[File] | None = None) -> Changes:
     files = place.files() if files is None else files
     is_crowded = len(files) > MANY_FILES
+    doubtful: set[File] = set()
     if isinstance(place, Disk) and not is_crowded:
-        files = list({*files, *_rotated(site, files, place)})
-    changes = Changes(place, sorted(files, key=attrgetter("changed", "path")))
+        rotated, doubtful = _rotated(site, files, place)
+        files, doubtful = list({*files, *rotated, *doubtful}), doubtful - {*files, *rotated}
+    changes = Changes(place, sorted(files, key=attrgetter("changed", "path")), doubtful=doubtful)
     marks = np.frombuffer(marks_of(changes.files), np.uint64)
     taken = site.taken_files.filter(pattern=place.address).values_list("marks", flat=True)
     is_taken = np.isin(marks, np.frombuffer(taken.first() or b"", np.uint64))
@@ -92,14 +97,23 @@ def _looks_finished(file: File, followed: set[str]) -> bool:
     return file.path.endswith(PACKED) or (file.size <= SMALL_BYTES and file.is_quiet)
 
 
-def _rotated(site: Site, files: list[File], disk: Disk) -> list[File]:
-    """Where the pattern names only the live log: what it became since it was first read."""
+def _rotated(site: Site, files: list[File], disk: Disk) -> tuple[set[File], set[File]]:
+    """Where the pattern names only the live log: what it became since it was first read.
+
+    Then what it may have become by logrotate's `olddir` or `extension`.
+    """
     paths = [str(disk.path), *(file.path for file in files)]
     live = [path for path in paths if path == unrotated(path)]
-    found: list[File] = []
+    certain: set[File] = set()
+    doubtful: set[File] = set()
     streams = site.bookmarks.filter(stream__in=live).values_list("stream")
     for stream, since in streams.annotate(Min("created")):
-        beside = [path for path in glob(f"{escape(stream)}?*") if unrotated(path) == stream]  # noqa: PTH207
-        # File times may lag the clock a little.
-        found += [file for file in files_at(beside) if file.changed > since.timestamp() - 5]
-    return found
+        log = Path(escape(stream))
+        patterns = [f"{log}?*"]
+        if not disk.path.is_dir():
+            patterns.append(f"{log.parent}/*/{log.name}?*")
+            patterns.append(f"{log.parent}/{log.stem}[._-][0-9]*{log.suffix}*")
+        for file in files_at([path for pattern in patterns for path in glob(pattern)]):  # noqa: PTH207
+            if file.changed > since.timestamp() - 5:  # File times may lag the clock a little.
+                (certain if unrotated(file.path) == stream else doubtful).add(file)
+    return certain, doubtful

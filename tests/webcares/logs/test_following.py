@@ -14,7 +14,7 @@ from tests.visits import hit, written
 from webcares.cli.main import main
 from webcares.jobs.schedules import start_due
 from webcares.logs import stored
-from webcares.logs.following import import_new_lines
+from webcares.logs.following import has_news, import_new_lines
 from webcares.logs.importing import import_logs, undo
 from webcares.logs.rules import change_rules
 from webcares.logs.watching import watch
@@ -85,6 +85,22 @@ def test_any_rotation_stores_each_line_once(site, logs, seed, pattern):
             live.write_text("")
     assert (look(site, logs / pattern), stored_lines(site)) == (expected, len(expected))
     assert problems(site) == {}
+
+
+@pytest.mark.parametrize("moved", ["old/access.log.1", "access.1.log", "access-20260302.log"])
+def test_the_last_lines_are_found_under_olddir_and_extension(site, logs, moved):
+    live = written(logs, [hit(0, "/0")])
+    look(site, live)
+    append(live, hit(1, "/1"))
+    for folder in ("old", "shop"):
+        (logs / folder).mkdir()
+    compress(live.rename(logs / moved))
+    written(logs, [hit(2, "/2")])
+    for of_another_site in ("shop/access.log.1", "access.443.log"):
+        written(logs, [hit(3, "/other")], of_another_site)
+    (logs / "shop/access.log.2.gz").write_bytes(gzip.compress(b"cut off")[:-9])
+    assert (look(site, live), problems(site)) == (["/0", "/1", "/2"], {})
+    assert not has_news(site, str(live))
 
 
 def test_retention_does_not_make_a_growing_file_be_stored_again(site, logs, monkeypatch):
