@@ -26,7 +26,8 @@ from webcares.sites.models import Site
 LARGE_SHARE = 0.25
 LENT_SECONDS = 60
 """A page may need several large results at once, so the latest three stay so long after their
-last use, even if the budget has no room for them."""
+last use, even if the budget has no room for them. All others then share what is left of it, or
+the `LARGE_SHARE` if that is more."""
 SMALLEST_BYTES = 2**14
 _SAMPLE = 100
 # The last two: a class or a stamp that has moved since the file was written.
@@ -88,6 +89,17 @@ def remember(path: Path, kept: Kept) -> None:
         if kept.size > LARGE_SHARE * _memory.maxsize:
             _lent[path] = kept
             _take_back_later()
+        _make_room()
+
+
+def _make_room() -> None:
+    def beyond_the_lent() -> float:
+        return _memory.currsize - sum(one.size for path, one in lent.items() if path in _memory)
+
+    lent = {path: one for path in list(_lent) if (one := _lent.get(path))}
+    left = _memory.maxsize - sum(one.size for one in lent.values())
+    while beyond_the_lent() > max(left, LARGE_SHARE * _memory.maxsize):
+        _memory.popitem()
 
 
 def _take_back_later() -> None:

@@ -21,7 +21,7 @@ from django.utils import timezone
 from mining.errors import Cancelled, InputError, disk_is_full
 from mining.plain_text import cleaned
 from mining.work import Spreader, Work, on_this_machine
-from webcares.jobs import presence
+from webcares.jobs import memory, presence
 from webcares.jobs.arguments import from_json
 from webcares.jobs.models import Job, State
 from webcares.jobs.names import function_named
@@ -46,6 +46,7 @@ def run(job_id: int, spreader: Spreader = on_this_machine) -> None:
                         _attempt(Job.objects.get(pk=job_id), spreader)
                     finally:
                         _running.discard(job_id)
+                        memory.give_back()
     except (OperationalError, InterfaceError) as error:
         log.warning("Job %s lost the database, and will be tried again: %s", job_id, error)
     finally:

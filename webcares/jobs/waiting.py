@@ -21,7 +21,7 @@ from django.utils.module_loading import import_string
 
 from mining.work import Work
 from webcares.accounts.models import User
-from webcares.jobs import queue
+from webcares.jobs import memory, queue
 from webcares.jobs.arguments import from_json, to_json
 from webcares.jobs.models import UNFINISHED, Job, State
 from webcares.jobs.names import path_of
@@ -147,6 +147,7 @@ class Slow:
         overtime.start()
         job = self._hand_over(waiter)
         outcome.add_done_callback(lambda _: self._spare(job))
+        outcome.add_done_callback(lambda _: memory.give_back())
         raise Pending(job)
 
     def _hand_over(self, waiter: _Waiter) -> Job:

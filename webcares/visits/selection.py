@@ -26,6 +26,9 @@ from webcares.visits.conditions import info, satisfying
 if TYPE_CHECKING:
     from mining.findings import Finding
 
+RUN_VISITS = 250_000
+"""Going through a run takes about a kilobyte a visit, beside all that the cache holds."""
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -193,7 +196,7 @@ def _runs(selection: Selection, work: Work) -> Iterator[Selection]:
     for day, visits in visits_by_day(selection.site, selection.first, selection.last).iter_rows():
         if visits > room:
             spans.append((day, day))
-            room = settings.MOST_VISITS
+            room = min(settings.MOST_VISITS, RUN_VISITS)
         spans[-1], room = (spans[-1][0], day), room - visits
     for number, span in enumerate(spans):
         work.report(number / len(spans))
@@ -204,11 +207,16 @@ def _gathered(runs: Iterator[Sessions]) -> Gathered:
     parts, visits, one_in = [], 0, 1
     for run in runs:
         visits += len(run)
-        parts.append(run)
+        parts.append(_detached(run))
         if (one_in := _thinning(visits)) > 1:
             masks = [info(part).select(_of_sample(one_in)).to_series() for part in parts]
             parts = [part.take(mask) for part, mask in zip(parts, masks, strict=True)]
     return Gathered(parts[0] if len(parts) == 1 else joined(parts), one_in)
+
+
+def _detached(sessions: Sessions) -> Sessions:
+    """With a copy of their addresses. Polars would keep those of all that they were chosen from."""
+    return replace(sessions, info=info(sessions).with_columns(pl.col("client") + ""))
 
 
 def _in_segment(selection: Selection, sessions: Sessions) -> Sessions:
@@ -220,10 +228,10 @@ def _chosen(selection: Selection) -> Gathered:
     everybody = replace(selection, segment="")
     one_in = everybody.one_in
     if not selection.segment:
-        where = _of_sample(one_in) if one_in > 1 else None
-        return Gathered(
-            stored.sessions(everybody.site, everybody.first, everybody.last, where), one_in
-        )
+        days = selection.site, selection.first, selection.last
+        if one_in == 1:
+            return Gathered(stored.sessions(*days), 1)
+        return Gathered(_detached(stored.sessions(*days, _of_sample(one_in))), one_in)
     if one_in == 1:
         return Gathered(_in_segment(selection, everybody.sessions()), 1)
     return _gathered(run.sessions() for run in _runs(selection, Work()))

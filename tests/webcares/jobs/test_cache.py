@@ -162,6 +162,21 @@ def test_a_result_that_is_too_large_for_the_budget_is_held_only_while_in_use(sit
     assert results._memory.currsize == 0
 
 
+@cached(None, on_disk=False)
+def small(site, number):
+    calls.append(number)
+    return bytes(2**18)
+
+
+def test_large_results_in_use_leave_less_room_for_others(site, monkeypatch):
+    monkeypatch.setattr(results, "_memory", LRUCache(2.5 * 2**20, lambda kept: kept.size))
+    monkeypatch.setattr(results, "_lent", TTLCache(3, 60))
+    for _ in range(2):
+        megabyte(site, 1), megabyte(site, 2), megabyte(site, 3)
+        small(site, 4), small(site, 5), small(site, 6), small(site, 6)
+    assert calls == [1, 2, 3, 4, 5, 6, 4, 5, 6]
+
+
 def test_the_files_that_were_read_longest_ago_go_first(site, settings):
     settings.CACHE_DISK_BYTES = 2.5 * 2**20
     for number in (1, 2, 3, 1, "trim", 1, 3, 2):
