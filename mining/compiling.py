@@ -9,6 +9,23 @@ from typing import Any
 
 import numba
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+_TRIED_WITH = "0.68."
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without importing the compiler and SciPy, which takes a third of a second.
+
+    It leans on Numba's internals, so any other version than `_TRIED_WITH` keeps its own cache.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+        return None
 
 
 def kernel(function: Callable[..., Any], nogil: bool = True, **options: Any) -> Any:
@@ -17,9 +34,12 @@ def kernel(function: Callable[..., Any], nogil: bool = True, **options: Any) -> 
     Numba caches beside the source, or in the user's cache folder when the install is read-only.
     """
     try:
-        return njit(cache=True, nogil=nogil, **options)(function)
+        compiled = njit(cache=True, nogil=nogil, **options)(function)
     except RuntimeError:  # No folder can be written, so each process compiles for itself.
         return njit(nogil=nogil, **options)(function)
+    if numba.__version__.startswith(_TRIED_WITH):
+        compiled._cache = _QuickCache(function)
+    return compiled
 
 
 def bare_kernel(function: Callable[..., Any], **options: Any) -> Any:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from mining.health.targets import with_targets
-from mining.health.totals import BY_PERSON
+from mining.health.totals import BY_PERSON, with_targets
 from mining.sessions.days import Days
 from mining.sessions.reasons import Reason
 
@@ -18,14 +17,14 @@ def failed_visits(days: Days) -> pl.DataFrame:
     `referrer_page` is on the site, and `source` is another's host. A probe may name any referrer,
     so `opened` says whether the visit had seen that page. `previous` is the page that it saw last.
     """
-    columns = ["day", "time", "target", "host", "kind", "status", "referrer_page", "source", *_WHO]
-    fails = (pl.col("status") >= 400) & BY_PERSON & pl.col("stay").is_not_null()
-    lines = days.lines(columns, where=fails).with_columns(
+    what = ["day", "time", "target", "named_target", "status", "referrer_page", "source"]
+    lines = days.lines([*what, *_WHO], where=(pl.col("status") >= 400) & BY_PERSON)
+    lines = lines.drop_nulls("stay").with_columns(
         tagged=pl.col("target").str.contains("[?&](?:utm_|gclid|fbclid|mc_cid)")
     )
-    lines = with_targets(lines, days.rules, days.hosts).drop("kind")
+    lines = with_targets(lines.drop("target"))
     lines = lines.unique(["stay", "target", "status"], keep="first", maintain_order=True)
-    concerned = pl.col("stay").is_in(lines["stay"].unique().implode())
+    concerned = days.in_stays(lines["stay"])
     is_view = pl.col("fate") == Reason.PAGEVIEW.value
     views = days.lines(["stay", "time", "page"], where=concerned & is_view)
     seen = views.group_by("stay", referrer_page="page").agg(seen=pl.min("time"))

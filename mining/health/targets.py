@@ -6,7 +6,7 @@ another works. A file or a call loses its query, which mostly differs from reque
 
 import polars as pl
 
-from mining.sessions.documents import Kind
+from mining.sessions.coded import numbered_texts
 from mining.sessions.hosts import Hosts
 from mining.sessions.rules import Rules
 from mining.sessions.urls import aliased, bare, normalised
@@ -22,22 +22,21 @@ def named_targets(urls: pl.Series, is_document: pl.Series, rules: Rules) -> pl.S
     """
     urls = urls.cast(pl.String)
     urls = urls.zip_with(is_document, urls.str.splitn("?", 2).struct[0])
-    distinct = urls.unique()
+    distinct, places = numbered_texts(urls)
     parts = normalised(distinct.clone(), rules).str.splitn("?", 2)
     path, query = parts.struct[0], ("?" + parts.struct[1]).fill_null("")
     index = distinct.str.extract(_INDEX).set(~path.str.ends_with("/").fill_null(False), None)
-    return urls.replace_strict(distinct, path + index.fill_null("") + query, default=None)
+    return (path + index.fill_null("") + query).gather(places).rename(urls.name)
 
 
-def with_targets(rows: pl.DataFrame, rules: Rules, hosts: Hosts) -> pl.DataFrame:
-    """Names the `target` of rows with `kind` and `host`, and drops those of other sites' hosts."""
-    names = named_targets(rows["target"], rows["kind"] == Kind.DOCUMENT.value, rules)
-    rows = rows.with_columns(target=names.cast(pl.String))
-    if hosts.names and rows["host"].null_count() < len(rows):
-        host = pl.lit(bare(rows["host"].cast(pl.String)))
-        further = pl.when(host.is_in(hosts.names[1:])).then("//" + host).otherwise(pl.lit(""))
-        rows = rows.with_columns(target=further + pl.col("target")).filter(own_host(hosts))
-    return rows.drop("host").drop_nulls("target")
+def targets_of(urls: pl.DataFrame, rules: Rules, hosts: Hosts) -> pl.Series:
+    """From each `target`, its `host` and whether it `is_document`. Null for another site's host."""
+    names = named_targets(urls["target"], urls["is_document"], rules)
+    if not hosts.names or urls["host"].null_count() == len(urls):
+        return names
+    host = pl.lit(bare(urls["host"]))
+    further = pl.when(host.is_in(hosts.names[1:])).then("//" + host).otherwise(pl.lit(""))
+    return urls.select(pl.when(own_host(hosts)).then(further + names)).to_series()
 
 
 def own_host(hosts: Hosts) -> pl.Expr:

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import polars as pl
 
 from mining.health.histograms import bucket_of
-from mining.health.targets import own_host, with_targets
+from mining.health.targets import own_host
 from mining.sessions.agents import crawlers_of
 from mining.sessions.days import Days
 from mining.sessions.documents import Kind
@@ -20,13 +20,11 @@ from mining.sessions.families import about, claims_of
 from mining.sessions.reasons import Reason
 
 GONE = (404, 410)
-_TARGET = ["day", "target", "host", "kind"]
 
 _status, _fate, _kind = pl.col("status").fill_null(200), pl.col("fate"), pl.col("kind")
 _duration, _page = pl.col("duration_ms"), pl.col("page")
-_by_robot = _fate.is_in([reason.value for reason in Reason if reason.bin == "robot"])
+_by_robot, _sends = pl.col("by_robot"), pl.col("sends")
 _is_document = _kind == Kind.DOCUMENT.value
-_sends = ~pl.col("method").is_in(["GET", "HEAD"]).fill_null(True)
 _fails = _status >= 400
 _redirects = _status.is_between(300, 399) & (_status != 304)
 
@@ -52,13 +50,19 @@ def _new_visit(*keys: str) -> pl.Expr:
 _setbacks_of: WeakKeyDictionary[Days, pl.DataFrame] = WeakKeyDictionary()
 
 
+def with_targets(rows: pl.DataFrame) -> pl.DataFrame:
+    """Calls the `named_target` just `target`, and drops the rows of other sites' hosts."""
+    return rows.rename({"named_target": "target"}).drop_nulls("target")
+
+
 def _setbacks(days: Days) -> pl.DataFrame:
     """All errors and people's redirects, with the raw `url`. Four totals share the reading."""
     if days not in _setbacks_of:
-        who = ["stay", "fate", "agent", "referrer", "referrer_page", "source"]
+        what = ["day", "time", "target", "named_target", "kind", "status", "sends"]
+        who = ["stay", "fate", "by_robot", "agent", "referrer", "referrer_page", "source"]
         wanted = (_fails & COUNTS) | (_fate == Reason.REDIRECT.value)
-        lines = days.lines([*_TARGET, "status", "method", "time", *who], where=wanted)
-        _setbacks_of[days] = with_targets(lines.with_columns(url="target"), days.rules, days.hosts)
+        lines = days.lines([*what, *who], where=wanted)
+        _setbacks_of[days] = with_targets(lines.rename({"target": "url"}))
     return _setbacks_of[days]
 
 
@@ -76,13 +80,12 @@ def errors(days: Days) -> pl.DataFrame:
     engines = agents.filter(purposes == "search").implode()
     lines = lines.with_columns(
         stay=pl.when(BY_PERSON).then("stay"),
-        sends=_sends,
         searched=pl.col("agent").is_in(engines).fill_null(False),
         # A browser ends a host with a slash, which forgers tend to forget.
         linked=pl.col("source").is_not_null() & pl.col("referrer").str.contains("//[^/]+/"),
         tagged=pl.col("url").str.contains("[?&](?:utm_|gclid|fbclid|mc_cid)"),
     )
-    concerned = pl.col("stay").is_in(lines["stay"].drop_nulls().unique().implode())
+    concerned = days.in_stays(lines["stay"])
     loaded = days.lines(["stay"], where=concerned & (_kind == Kind.EMBEDDED.value) & ~_fails)
     icons = lines.filter(pl.col("target") == "/favicon.ico")
     browsing = pl.concat([loaded["stay"], icons["stay"]]).unique().implode()
@@ -117,7 +120,7 @@ def after_errors(days: Days) -> pl.DataFrame:
     """`visits` by missing target and the `page` that they saw next, other than by going back."""
     missed = _status.is_in(GONE) & _is_document & (_fate == Reason.ERROR.value)
     lines = _setbacks(days).filter(missed).filter(_new_visit("target"))
-    concerned = pl.col("stay").is_in(lines["stay"].unique().implode())
+    concerned = days.in_stays(lines["stay"])
     views = days.lines(["stay", "time", "page"], where=concerned & (_fate == Reason.PAGEVIEW.value))
     # The home page is where people start over, and says nothing of what they were after.
     onward = views.filter(_page != "/").with_columns(following=_page.shift(-1).over("stay"))
@@ -138,41 +141,29 @@ def followed_redirects(days: Days) -> pl.DataFrame:
 def served(days: Days) -> pl.DataFrame:
     """What did not fail, by target, `sends` and whether it `redirects`: `requests`, `bytes`,
     `robot_bytes`, people's `views`, and the `first` and `last` time."""
-    sums = {"requests": pl.len(), "bytes": pl.sum("bytes")}
-    times = {"first": pl.min("time"), "last": pl.max("time")}
-    rows = days.sums([*_TARGET, "method", "status", "fate"], ~_fails, **sums, **times)
-    rows = with_targets(rows.filter(COUNTS), days.rules, days.hosts).with_columns(
-        sends=_sends,
-        redirects=_redirects & ~_sends,
+    rows = days.sums(
+        ["day", "named_target", "kind", "sends", (_redirects & ~_sends).alias("redirects")],
+        ~_fails & COUNTS,
+        bytes=pl.col("bytes"),
         robot_bytes=pl.col("bytes") * _by_robot,
-        views=pl.col("requests") * (_fate == Reason.PAGEVIEW.value),
+        views=_fate == Reason.PAGEVIEW.value,
     )
-    return rows.group_by("day", "target", "kind", "sends", "redirects").agg(
-        pl.sum("requests", "bytes", "robot_bytes", "views"), pl.min("first"), pl.max("last")
-    )
+    return with_targets(rows).cast({"views": pl.UInt32})
 
 
 def timings(days: Days) -> pl.DataFrame:
     """`requests` by `page`, `call` (a form, or data for a script) and `bucket` of response time,
-    and the `waiting_ms` of people. Errors, and redirects of pages, are left out."""
-    columns = ["day", "page", "host", "kind", "method", "status", "fate", "duration_ms"]
-    lines = days.lines(columns, where=HAS_A_TIME).filter(IS_AN_ANSWER, own_host(days.hosts))
-    if not lines.select(_is_document.all()).item():
-        lines = lines.with_columns(page=TIMED_PAGE)
-    lines = lines.drop_nulls("page").select(
-        "day",
-        "page",
-        call=IS_CALL,
-        bucket=bucket_of(_duration),
-        waiting_ms=(_duration * BY_PERSON).cast(pl.Float64),
-    )
-    # There are nearly as many groups as lines, and one number is far quicker to group by.
-    rest = (
-        pl.col("day").cast(pl.Int64) * 2**17 + pl.col("bucket").cast(pl.Int64) * 2 + pl.col("call")
-    )
-    groups = lines.group_by(key=_page.hash() ^ rest.hash())
-    keys = pl.first("day", "page", "call", "bucket")
-    return groups.agg(keys, pl.sum("waiting_ms"), requests=pl.len()).drop("key")
+    and the `waiting_ms` of people. Errors, and redirects of pages, are left out. A key may have
+    several rows."""
+    bucket, waiting = bucket_of(_duration).alias("bucket"), _duration * BY_PERSON
+    rows = days.sums(
+        ["day", "host", "page", "kind", IS_CALL.alias("call"), bucket],
+        HAS_A_TIME & IS_AN_ANSWER,
+        waiting_ms=waiting.cast(pl.Float64),
+    ).filter(own_host(days.hosts))
+    if not rows.select(_is_document.all()).item():
+        rows = rows.with_columns(page=TIMED_PAGE)
+    return rows.drop_nulls("page").drop("host", "kind", "first", "last")
 
 
 def fetches(days: Days) -> pl.DataFrame:
@@ -182,14 +173,12 @@ def fetches(days: Days) -> pl.DataFrame:
     A known family keeps its `client`, so that ranges which are loaded later can judge it. Where
     that is a hash, `genuine` holds what the ranges said when the line was stored.
     """
-    keys = [*_TARGET, "page", "status", "agent", "client", "genuine"]
-    rows = days.sums(
-        keys, BY_CRAWLER, requests=pl.len(), bytes=pl.sum("bytes"), last=pl.max("time")
-    )
+    keys = ["day", "host", "agent", "client", "genuine", "status", "target", "page", "kind"]
+    rows = days.sums(keys, BY_CRAWLER, bytes=pl.col("bytes"))
     agents = rows["agent"].unique()
     rows = rows.filter(own_host(days.hosts)).join(crawlers_of(agents).with_columns(agents), "agent")
     rows = rows.with_columns(pl.when(pl.col("family").is_not_null()).then("client"))
-    return rows.drop("host", "agent", "family")
+    return rows.drop("host", "agent", "family", "first")
 
 
 TOTALS: dict[str, Callable[[Days], pl.DataFrame]] = {

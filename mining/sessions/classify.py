@@ -14,6 +14,8 @@ from mining.sessions.addresses import households, networks_of, within
 from mining.sessions.agents import listed
 from mining.sessions.coded import (
     Coded,
+    Lookup,
+    Names,
     changes,
     distinct,
     hashes_of,
@@ -23,6 +25,7 @@ from mining.sessions.coded import (
 )
 from mining.sessions.corrections import in_families, matching, stamped
 from mining.sessions.documents import Kind, feeds, icons, kinds_of
+from mining.sessions.groups import Groups
 from mining.sessions.hosts import Hosts
 from mining.sessions.prefetches import carried_pages, place_of, shown
 from mining.sessions.reasons import Reason
@@ -31,8 +34,6 @@ from mining.sessions.typed_pages import ignored
 from mining.sessions.urls import aliased, bare, hosts_of, normalised
 
 Mask = NDArray[np.bool_]
-Lookup = tuple[pl.Series, NDArray]
-"""Distinct values, and each row's place among them."""
 
 
 class Flag(IntEnum):
@@ -77,14 +78,20 @@ class Classified:
     @cached_property
     def visitors(self) -> NDArray[np.int64]:
         agents = hashes_of(self.requests.words["agent"])
-        return identity(self.address_hashes[self.clients[1]], agents[self.requests["agent"]])
+        return identity(
+            self.address_hashes.take(self.clients[1]), agents.take(self.requests["agent"])
+        )
 
     @cached_property
-    def kinds(self) -> NDArray[np.uint8]:
+    def _target_kinds(self) -> NDArray[np.uint8]:
         targets = self.requests.words["target"]
         kinds = kinds_of(targets)
         kinds[ignored(targets, self.rules) & (kinds == Kind.DOCUMENT.value)] = Kind.FILE
-        return kinds[self.requests["target"]]
+        return kinds
+
+    @cached_property
+    def kinds(self) -> NDArray[np.uint8]:
+        return self._target_kinds.take(self.requests["target"])
 
     @cached_property
     def referrer_hosts(self) -> pl.Series:
@@ -97,19 +104,34 @@ class Classified:
         relative = self.requests.words["referrer"].str.starts_with("/")
         return (own | relative).fill_null(False).to_numpy()
 
+    @cached_property
+    def urls(self) -> tuple[pl.DataFrame, NDArray]:
+        """The distinct pairs of `target` and `host` with their `kind`, and each row's place."""
+        words, target, host = self.requests.words, self.requests["target"], self.requests["host"]
+        pairs = Groups(target, host)
+        target, host = target.take(pairs.rows), host.take(pairs.rows)
+        urls = {"target": words["target"].gather(target), "host": words["host"].gather(host)}
+        return pl.DataFrame(urls | {"kind": pl.Series(self._target_kinds[target])}), pairs.of_rows
+
+    @cached_property
+    def _page_names(self) -> Names:
+        return Names(len(self.urls[0]))
+
+    @cached_property
+    def _referrer_names(self) -> Names:
+        return Names(len(self.requests.words["referrer"]))
+
     def pages(self, rows: NDArray | slice = slice(None)) -> Lookup:
         """The pages that these rows ask for."""
-        hosts = self.requests.words["host"]
-        pairs = self.requests["target"][rows].astype(np.int64) * len(hosts)
-        pairs, places = distinct(pairs + self.requests["host"][rows])
-        targets = self.requests.words["target"].gather(pairs // len(hosts))
-        targets = carried_pages(targets).fill_null(targets)
-        return self._named(targets, hosts.gather(pairs % len(hosts))), places
+        return self._page_names.of(self.urls[1][rows], self._asked)
 
     def referrer_pages(self, rows: NDArray | slice = slice(None)) -> Lookup:
         """The site's pages that referred these rows; null for any other referrer."""
-        codes, places = distinct(self.requests["referrer"][rows])
-        return self._referring(codes), places
+        return self._referrer_names.of(self.requests["referrer"][rows], self._referring)
+
+    def _asked(self, codes: NDArray) -> pl.Series:
+        targets, hosts, _ = self.urls[0][codes]
+        return self._named(carried_pages(targets).fill_null(targets), hosts)
 
     def _referring(self, codes: NDArray) -> pl.Series:
         urls = self.requests.words["referrer"].gather(codes)
@@ -118,6 +140,7 @@ class Classified:
         hosts = self.referrer_hosts.gather(codes)
         return self._named(urls, hosts if self.hosts.logged else hosts.clear(len(hosts)))
 
+    @cached_property
     def sources(self) -> pl.Series:
         """For each distinct referrer, its host if that is another site's."""
         return self.referrer_hosts.clone().scatter(np.flatnonzero(self.internal), None)
@@ -195,12 +218,12 @@ class Classified:
         }
         reasons = np.full(len(requests), Reason.PAGEVIEW, np.uint8)
         for reason, holds in reversed(tests.items()):
-            np.putmask(reasons, holds, reason.value)
+            reasons += holds * (np.uint8(reason) - reasons)  # sets it, without a branch a row
         return reasons
 
     def _asks_by(self, method: str, *, default: bool = False) -> Mask:
         methods = self.requests.words["method"].str.to_uppercase()
-        return (methods == method).fill_null(default).to_numpy()[self.requests["method"]]
+        return (methods == method).fill_null(default).to_numpy().take(self.requests["method"])
 
     @cached_property
     def _ahead(self) -> Mask:
@@ -211,6 +234,8 @@ class Classified:
         prefetched = reasons == Reason.PREFETCH.value
         ahead = data & (prefetched | (reasons == Reason.ASSET.value))
         ahead |= prefetched & (self.kinds == Kind.DOCUMENT.value)
+        if not ahead.any():
+            return ahead
         served = (self._status // 100 == 2) | (self._status == 304)
         return ahead & served & self._asks_by("GET", default=True)
 
@@ -283,13 +308,15 @@ class Classified:
         rows, visitor = rows[order], visitor[order]
         reason, flags = reasons[rows], self._flags()[rows]
 
-        failed = (reason == Reason.ERROR.value) & ((flags & Flag.EMBEDDED.value) == 0)
+        is_part_of_page = (flags & (Flag.EMBEDDED | Flag.CALL)) != 0
+        failed = (reason == Reason.ERROR.value) & ~is_part_of_page
         named = np.flatnonzero(
             (reason == Reason.PAGEVIEW.value) | failed | ((flags & Flag.MISSING.value) != 0)
         )
         pages, asked = self.pages(rows[named])
         codes, referred = distinct(requests["referrer"][rows[named]])
-        origins = self._referring(codes).fill_null(self.referrer_hosts.gather(codes))
+        origins = self._referrer_names.of(codes, self._referring)[0]
+        origins = origins.fill_null(self.referrer_hosts.gather(codes))
         page, origin = np.zeros((2, len(rows)), np.uint32)
         names, ids = numbered_texts(pl.concat([pages, origins]))
         names, ids = names.shift(1), (ids + 1) % len(names)  # null goes first
@@ -299,9 +326,11 @@ class Classified:
         firsts = rows[heads]
         clients, places = self.clients
         # A page that came ahead was seen when its proof came.
-        proofs, timing = self._shown(reasons), np.arange(len(requests))
-        timing[proofs["row"].to_numpy()] = proofs["proof"].to_numpy()
-        timing = timing[rows]
+        timing = rows
+        if len(proofs := self._shown(reasons)):
+            timing = np.arange(len(requests))
+            timing[proofs["row"].to_numpy()] = proofs["proof"].to_numpy()
+            timing = timing[rows]
         events = {"time": requests["time"][timing], "row": rows.astype(np.uint32)}
         events |= {"reason": reason, "flags": flags, "page": page, "origin": origin}
         events |= {

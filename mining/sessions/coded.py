@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,12 @@ from mining import logs
 
 TEXTS = ("peer", "forwarded", "method", "target", "referrer", "agent", "host")
 
+DENSE = 4_000_000
+"""Up to so many codes, a table with a place for each is quicker than a sort."""
+
 Words = dict[str, pl.Series]
+Lookup = tuple[pl.Series, NDArray]
+"""Distinct values, and each row's place among them."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +59,18 @@ class Coded:
     def has(self, column: str) -> NDArray[np.bool_]:
         return self[column] != len(self.words[column]) - 1
 
-    def clients(self, trusted: Iterable[str]) -> tuple[pl.Series, NDArray]:
+    def clients(self, trusted: Iterable[str]) -> Lookup:
         """Who really asked, behind any proxies: addresses, and each row's place among them."""
         peers, lists = self.words["peer"], self.words["forwarded"]
         if len(lists) == 1:
             return peers.rename("client"), self["peer"]
         pairs = self["peer"].astype(np.int64) * len(lists) + self["forwarded"]
-        pairs, places = np.unique(pairs, return_inverse=True)
+        pairs, places = distinct(pairs)
         chains = pl.DataFrame([peers.gather(pairs // len(lists)), lists.gather(pairs % len(lists))])
         return chains.select(logs.client(list(trusted))).to_series(), places
 
 
-def _in_use(column: pl.Series, words: pl.Series | None) -> tuple[pl.Series, NDArray]:
+def _in_use(column: pl.Series, words: pl.Series | None) -> Lookup:
     """A block's texts, and each row's place among them."""
     if column.null_count() == len(column):
         return pl.Series([None], dtype=pl.String), np.zeros(len(column), np.uint8)
@@ -73,9 +78,23 @@ def _in_use(column: pl.Series, words: pl.Series | None) -> tuple[pl.Series, NDAr
         words, places = numbered_texts(column.cast(pl.String))
         return words + "", places  # a copy, which lets go of the block's text
     # An unused word must not be kept: no erasure would find it.
-    places = column.to_numpy()
-    unused = np.flatnonzero(np.bincount(places, minlength=len(words)) == 0)
-    return words.clone().scatter(unused, None) if len(unused) else words, places
+    used, places = distinct(column.to_numpy())
+    return words.gather(used) if len(used) < len(words) else words, places
+
+
+class Names:
+    """A name for each code below `size`. It is worked out when first asked for, and only once."""
+
+    def __init__(self, size: int) -> None:
+        self._names = pl.Series("page", [], pl.String).clear(size)
+        self._unknown = np.ones(size, bool)
+
+    def of(self, codes: NDArray, work_out: Callable[[NDArray], pl.Series]) -> Lookup:
+        codes, places = distinct(codes)
+        if len(new := codes[self._unknown[codes]]):
+            self._names.scatter(new, work_out(new))
+            self._unknown[new] = False
+        return self._names.gather(codes), places
 
 
 def numbered_texts(texts: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
@@ -113,17 +132,35 @@ def changes(values: NDArray) -> NDArray[np.bool_]:
 
 
 def stable_order(values: NDArray) -> NDArray[np.int64]:
-    """As a stable `argsort`, but by two of NumPy's unstable sorts, which are much faster."""
-    order = np.argsort(values)
-    keys = np.cumsum(changes(values[order])) << 32 | order
+    """As a stable `argsort` of integers, but by NumPy's plain sort, which is much faster.
+
+    >>> stable_order(np.array([2**62 + 1, 5, 2**62, 5])).tolist()
+    [1, 3, 2, 0]
+    """
+    if not len(values):
+        return np.zeros(0, np.int64)
+    row_bits, least = len(values).bit_length(), int(values.min())
+    lost_bits = max((int(values.max()) - least).bit_length() + row_bits - 63, 0)
+    keys = (values.astype(np.int64) >> lost_bits) - (least >> lost_bits)
+    keys = keys.view(np.uint64) << np.uint64(row_bits) | np.arange(len(values), dtype=np.uint64)
     keys.sort()
-    return keys & 0xFFFFFFFF
+    order = keys.view(np.int64) & (1 << row_bits) - 1
+    # The leading bits nearly always decide, and then the second sort has nothing to do.
+    return order.take(np.argsort(values.take(order), kind="stable")) if lost_bits else order
 
 
 def distinct(codes: NDArray) -> tuple[NDArray, NDArray]:
     """As `np.unique` with its inverse, without a sort where the codes are few."""
-    if codes.max(initial=0) > 4_000_000:
-        return np.unique(codes, return_inverse=True)
-    present = np.zeros(int(codes.max(initial=0)) + 1, bool)
+    most = int(codes.max(initial=0))
+    if most > min(DENSE, 100 * len(codes)) or codes.min(initial=0) < 0:
+        order = stable_order(codes)
+        in_order = codes.take(order)
+        new, places = changes(in_order), np.empty(len(codes), np.int64)
+        places[order] = np.cumsum(new) - 1
+        return in_order.compress(new).astype(np.int64), places
+    codes = codes.astype(np.intp, copy=False)
+    present, places = np.zeros(most + 1, bool), np.empty(most + 1, np.int64)
     present[codes] = True
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+    found = np.flatnonzero(present)
+    places[found] = np.arange(len(found))
+    return found, places.take(codes)

@@ -29,5 +29,13 @@ class Days(Protocol):
     def having(self, column: str, pattern: str) -> pl.Expr:
         """For `where`: whether a stored text matches, which is tried once for each distinct one."""
 
-    def sums(self, keys: Sequence[str], where: pl.Expr, **sums: pl.Expr) -> pl.DataFrame:
-        """As `lines(…).group_by(keys).agg(**sums)`, but quicker. A key may have several rows."""
+    def in_stays(self, stays: pl.Series) -> pl.Expr:
+        """For `where`: whether a line's `stay` is one of these."""
+
+    def sums(
+        self, keys: Sequence[str | pl.Expr], where: pl.Expr, **summed: pl.Expr
+    ) -> pl.DataFrame:
+        """By the keys: how many `requests`, their `first` and `last` time, and the sums.
+
+        A key that is an expression gives truths or small whole numbers.
+        """

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mining.sessions.coded import numbered_texts
+
 
 class Kind(IntEnum):
     DOCUMENT = 0
@@ -59,23 +61,22 @@ _MACHINE_QUERIES = "(?i)[?&](?:amp;)?(?:{})".format(
 
 def kinds_of(targets: pl.Series) -> NDArray[np.uint8]:
     """The `Kind` of each target."""
-    path = pl.col("path")
-    ending = path.str.extract(r"\.([a-z0-9]{1,11})$")
-    by_path = (
-        pl.when(path.str.contains(_GENERATED_ASSETS))
-        .then(Kind.EMBEDDED.value)
-        .when(path.str.contains(_MACHINE_PATHS) | pl.col("target").str.contains(_MACHINE_QUERIES))
-        .then(Kind.FILE.value)
-        .otherwise(Kind.DOCUMENT.value)
-    )
+    # Most targets differ only in their queries, which may be long.
+    paths, places = numbered_texts(targets.str.splitn("?", 2).struct[0])
+    path = pl.first()
     kind = pl.coalesce(
         pl.when(path == "/robots.txt").then(Kind.ROBOTS_TXT.value),
-        ending.replace_strict(_KINDS, default=None),
-        by_path,
+        path.str.extract(r"\.([a-z0-9]{1,11})$").replace_strict(_KINDS, default=None),
+        pl.when(path.str.contains(_GENERATED_ASSETS)).then(Kind.EMBEDDED.value),
+        pl.when(path.str.contains(_MACHINE_PATHS)).then(Kind.FILE.value),
+        Kind.DOCUMENT.value,
     )
-    paths = targets.str.replace(r"[?#;].*", "").str.to_lowercase()
-    frame = pl.DataFrame({"target": targets, "path": paths})
-    return frame.select(kind.cast(pl.UInt8)).to_series().to_numpy(writable=True)
+    paths = paths.str.replace("[#;].*", "").str.to_lowercase()
+    kinds = paths.to_frame().select(kind.cast(pl.UInt8)).to_series().to_numpy().take(places)
+    documents = np.flatnonzero(kinds == Kind.DOCUMENT.value)
+    calls = targets.gather(documents).str.contains(_MACHINE_QUERIES).fill_null(False)
+    kinds[documents[calls.to_numpy()]] = Kind.FILE
+    return kinds
 
 
 def icons(targets: pl.Series) -> NDArray[np.bool_]:

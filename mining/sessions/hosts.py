@@ -11,6 +11,7 @@ import polars as pl
 
 from mining.sessions.coded import Coded, hashes_of, identity, numbered_texts
 from mining.sessions.documents import Kind, kinds_of
+from mining.sessions.groups import Groups
 from mining.sessions.urls import DEFAULT_RULES, bare, hosts_of, normalised
 
 Vote = tuple[str, str | None, str | None, int]
@@ -50,24 +51,31 @@ def votes_of(requests: Coded, counted: np.ndarray) -> list[Vote]:
     referred = counted & usable[referrer]
     documents = counted & (kinds == Kind.DOCUMENT.value)
     assets = referred & (kinds == Kind.EMBEDDED.value)
-    has_assets = requests.rows["day"].is_in(requests.rows["day"].filter(assets).unique().implode())
+    has_assets = np.isin(day, day.compress(assets), kind="table")
     chosen = {
         "documents": documents,
         "served": documents & requests.has("host") & (status < 300),
         "assets": assets,
-        "links": _followed_links(requests, referred & documents & ~has_assets.to_numpy()),
+        "links": _followed_links(requests, referred & documents & ~has_assets),
     }
     votes: list[Vote] = []
     for what, rows in chosen.items():
         if not rows.any():
             continue
-        named = referrer[rows] if what in _REFERRED else np.full(rows.sum(), len(referrers) - 1)
-        codes = {"day": day[rows], "host": requests["host"][rows], "referrer": named}
-        counts = pl.DataFrame(codes).group_by(pl.all()).len()
-        counts = counts.with_columns(
-            host=hosts.gather(counts["host"]), referrer=referrers.gather(counts["referrer"])
+        named = (
+            referrer.compress(rows)
+            if what in _REFERRED
+            else np.full(rows.sum(), len(referrers) - 1)
         )
-        votes += _by_days(counts).select(pl.lit(what).alias("what"), pl.all()).rows()
+        days, host = day.compress(rows), requests["host"].compress(rows)
+        groups = Groups(days, host, named)
+        counts = {
+            "day": days[groups.rows],
+            "host": hosts.gather(host[groups.rows]),
+            "referrer": referrers.gather(named[groups.rows]),
+            "len": groups.sizes,
+        }
+        votes += _by_days(pl.DataFrame(counts)).select(pl.lit(what).alias("what"), pl.all()).rows()
     return votes
 
 

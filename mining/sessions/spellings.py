@@ -37,7 +37,7 @@ _MOST_PAGES = 20
 """Each new entry has all days derived again, so their number is bounded."""
 _FEWEST_VALUES = 20
 _SAME_SIZE = 0.02  # A page may hold the time, a token or its own URL.
-_TOKEN = r"=(?:[\w.~-]{0,40}\d){3}[\w.~-]*(?:&|$)"
+_TOKEN = r"(?-u)=(?:[\w.~-]{0,40}\d){3}[\w.~-]*(?:&|$)"
 _VOTE = ["kind", "host", "name", "alike"]
 
 

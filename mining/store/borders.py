@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from mining.sessions.addresses import households
 from mining.sessions.classify import OF_VISITORS
 from mining.sessions.coded import TEXTS, Coded, changes, stable_order
 from mining.sessions.cutting import cut
@@ -78,14 +79,21 @@ def find_edges(piece: dict[str, Any], work: Work) -> None:
     basis = Basis.of_piece(piece)
     pack, gap = Pack(basis.root / piece["pack"]), basis.rules.gap
     requests = pack.requests()
-    visitors, time = basis.classified(requests).visitors, requests["time"]
+    classified, time = basis.classified(requests), requests["time"]
     near = (time <= pack.facts["first"] + gap) | (time >= pack.facts["last"] - gap)
-    rows = pl.Series(visitors).is_in(pl.Series(visitors[near]).implode()).arg_true().to_numpy()
-    rows = rows[stable_order(visitors[rows])]
+    # A visitor is an address and an agent. Only a few addresses are worth a closer look.
+    homes, places = households(classified.clients[0]), classified.clients[1]
+    is_near = homes.is_in(homes.gather(places.compress(near)).implode(), nulls_equal=True)
+    rows = np.flatnonzero(is_near.to_numpy().take(places))
+    requests = Coded.of(
+        [(requests.rows[rows].with_columns(row=rows.astype(np.uint32)), requests.words)]
+    )
+    visitors, time, near = basis.classified(requests).visitors, time[rows], near[rows]
+    rows = stable_order(visitors)
     runs = np.cumsum(changes(visitors[rows]) | (np.diff(time[rows], prepend=0) > gap))
     rows = np.sort(rows[np.isin(runs, runs[near[rows]])])
 
-    numbered = requests.rows[rows].with_columns(row=rows, visitor=visitors[rows])
+    numbered = requests.rows[rows].with_columns(visitor=visitors[rows])
     some = Coded.of([(numbered, requests.words)])
     reasons = basis.classified(some).reasons(some["duplicate"])
     lines = some.rows.with_columns(some.text(name) for name in TEXTS).filter(OF_VISITORS[reasons])
@@ -148,7 +156,7 @@ def owned_lines(pack: Pack, border: Folder | None, columns: Collection[str] | No
     """The pack's lines without those that it lends, and with those that it borrows."""
     requests = pack.requests(None if columns is None else {*columns, "time"})
     if border is None or not border.facts["traded"]:
-        return requests
+        return Coded(requests.rows.rechunk(), requests.words)
     kept = np.ones(len(requests), bool)
     kept[border.read("lent")["row"].to_numpy()] = False
     borrowed = border.read("borrowed").drop("batch")

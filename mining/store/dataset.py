@@ -133,12 +133,10 @@ class Dataset:
         return scan((one.visits for one in found), f"total-{name}").filter(_during(first, last))
 
     def stays(self, first: date | None = None, last: date | None = None) -> pl.LazyFrame:
-        """Each stay's conduct beside its verdict. `day` is a number, as the judging has it."""
+        """Who each stay was, beside its verdict. `day` is a number, as the judging has it."""
         if not (found := self._of_days(first, last)):
             return no_stays().lazy()
-        conduct = scan((one.stays for one in found), "conduct")
-        verdicts = scan((one.visits for one in found), "verdicts")
-        return pl.concat([conduct, verdicts], how="horizontal").filter(_during(first, last))
+        return scan((one.visits for one in found), "stays").filter(_during(first, last))
 
     def requests(
         self, start: int | None = None, end: int | None = None, reason: str | None = None
@@ -197,7 +195,7 @@ class Dataset:
         if not self.derived:
             return None
         latest = self.derived[-2:]
-        visitors = scan((one.stays for one in latest), "visitors").unique("visitor").collect()
+        visitors = scan((one.visits for one in latest), "visitors").unique("visitor").collect()
         pageviews = sum(one.visits.facts["reasons"].get("pageview", 0) for one in latest)
         return diagnosis.proxy_warning(visitors, pageviews)
 

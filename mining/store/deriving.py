@@ -1,6 +1,6 @@
-"""From a pack's lines to its stays and evidence, and from those to its visits and totals.
+"""From a pack's lines to its evidence, visits and totals.
 
-Each step is a task for any worker. No pack waits for another's visits, only for its evidence.
+A pack is a task for any worker. It waits for no other pack's visits, only for their evidence.
 """
 
 from __future__ import annotations
@@ -12,22 +12,27 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from filelock import FileLock
 
+from mining.sessions.classify import Classified
 from mining.sessions.coded import identity
-from mining.sessions.cutting import cut
+from mining.sessions.cutting import Stays, cut
 from mining.sessions.robots import MEMORY_DAYS, conduct_of, evidence_of, judge
 from mining.store.basis import Basis
 from mining.store.borders import borders_of, owned_lines
-from mining.store.folders import Folder, scan
+from mining.store.folders import Folder
 from mining.store.packs import Pack
 from mining.store.requests import JudgedLines
 from mining.store.totals import TOTALS, PackDays
-from mining.store.visits import Visits, visits_of
+from mining.store.visits import visits_of
 from mining.traffic.visits import described
 from mining.work import Work
 
 SAMPLED_VISITORS = 5000
 """Enough to tell whether the clients are proxies. Their order is that of a hash."""
+_KEPT = ("day", "start", "visitor", "client", "agent", "landing", "requests", "pageviews", "assets")
+"""Of a stay's conduct."""
+_LOCK_POLL_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Derived:
     """A pack, and the folders that are derived from it."""
 
     pack: Pack
-    stays: Folder
+    evidence: Folder
     visits: Folder
     edges: Folder | None = None
     border: Folder | None = None
@@ -46,93 +51,107 @@ class Derived:
 
     @property
     def names(self) -> list[str]:
-        folders = (self.pack, self.stays, self.visits, self.edges, self.border)
+        folders = (self.pack, self.evidence, self.visits, self.edges, self.border)
         return [folder.name for folder in folders if folder]
 
     def judged_lines(self, basis: Basis, columns: set[str] | None = None) -> JudgedLines:
-        requests = owned_lines(self.pack, self.border, columns)
-        return JudgedLines.of(requests, basis, self.stays.read("fates"), self.visits.read("ids"))
+        classified = basis.classified(owned_lines(self.pack, self.border, columns))
+        stays = self.visits.scan("stays").select("id", "reason", "pageviews")
+        return JudgedLines.of(classified, *pl.collect_all([self.visits.scan("fates"), stays]))
 
 
 def derive(basis: Basis, packs: Sequence[Pack], work: Work, *, totals: bool) -> list[Derived]:
     """Does only the steps whose inputs are new."""
     borders = borders_of(basis, packs, work.part(0, 0.1))
     found: list[Derived] = []
-    cutting, judging = [], []
-    remembered: list[tuple[int, str]] = []
+    tasks, earlier = [], list[Derived]()
     for pack in packs:
         at_border = borders.get(pack, [])
-        stays = basis.derived("stays", pack, at_border[-1].facts["traded"] if at_border else "")
-        remembered = [one for one in remembered if one[0] >= pack.first_day - MEMORY_DAYS]
-        remembered.append((pack.last_day, stays.name))
-        evidence = [name for _, name in remembered]
+        own = basis.derived("evidence", pack, at_border[-1].facts["traded"] if at_border else "")
+        earlier = [one for one in earlier if one.pack.last_day >= pack.first_day - MEMORY_DAYS]
+        evidence = [*(one.evidence for one in earlier), own]
         visits = basis.derived("visits", evidence, sorted(TOTALS) if totals else [])
-        found.append(Derived(pack, stays, visits, *at_border))
-        task = {"folders": found[-1].names}
-        cutting.append(task | {"folder": stays.name})
-        judging.append(task | {"folder": visits.name, "evidence": evidence, "totals": totals})
-    work.part(0.1, 0.55).spread(find_stays, basis.pieces(cutting), "Finding pages and visits")
-    work.part(0.55, 1).spread(judge_stays, basis.pieces(judging), "Telling people from robots")
+        found.append(Derived(pack, own, visits, *at_border))
+        names = [one.names for one in (*earlier, found[-1])]
+        tasks.append({"folder": visits.name, "packs": names, "totals": totals})
+        earlier.append(found[-1])
+    work.part(0.1, 1).spread(derive_pack, basis.pieces(tasks), "Finding people and their visits")
     return found
 
 
-def find_stays(piece: dict[str, Any], work: Work) -> None:
+def derive_pack(piece: dict[str, Any], work: Work) -> None:
+    """Of the `packs`, the last. The others are those whose evidence it is judged by."""
     basis = Basis.of_piece(piece)
-    derived = Derived.named(basis.root, piece["folders"])
-    classified = basis.classified(owned_lines(derived.pack, derived.border))
-    reasons = classified.reasons(classified.requests["duplicate"])
-    found = classified.events(reasons)
-    names = found["names"]["name"]
-    stays = cut({column.name: column.to_numpy() for column in found.pop("events")}, basis.rules)
-    conduct = conduct_of(classified, stays, names)
+    *earlier, derived = (Derived.named(basis.root, names) for names in piece["packs"])
+    with _lock(derived.evidence):
+        found = _Found.in_pack(basis, derived)
+    # Pieces begin in order, so this mostly waits a moment at most, and seldom does the work.
+    for one in earlier:
+        if not one.evidence.exists():
+            work.check()
+            with _lock(one.evidence):
+                if not one.evidence.exists():
+                    _Found.in_pack(basis, one)
+    evidence = (one.evidence.read("evidence") for one in (*earlier, derived))
+    verdicts = judge(found.conduct, evidence, basis.rules)
 
-    stay = np.full(len(reasons), -1, np.int32)
-    reasons[stays.events["row"]], stay[stays.events["row"]] = stays.events["reason"], stays.stay
-    tables = {
-        "fates": pl.DataFrame({"reason": reasons, "stay": stay}),
-        "conduct": conduct,
-        "visitors": found["visitors"].head(SAMPLED_VISITORS),
-        "evidence": evidence_of(conduct),
-    }
-    derived.stays.write(tables | visits_of(classified, stays, names, conduct).tables())
-
-
-def judge_stays(piece: dict[str, Any], work: Work) -> None:
-    basis = Basis.of_piece(piece)
-    derived = Derived.named(basis.root, piece["folders"])
-    recent = pl.col("day") >= derived.pack.first_day - MEMORY_DAYS
-    evidence = scan(map(basis.folder, piece["evidence"]), "evidence").filter(recent).collect()
-    conduct = derived.stays.read("conduct")
-    verdicts = judge(conduct, evidence, basis.rules)
-    del evidence
-
-    ids = pl.DataFrame(
-        {
-            "id": identity(conduct["visitor"].to_numpy(), conduct["start"].to_numpy()),
-            "reason": verdicts["reason"],
-            "viewed": conduct["pageviews"] > 0,
-        }
-    )
-    candidates = Visits.stored(derived.stays)
-    visits = candidates.take(verdicts["reason"].gather(candidates.info["stay"]) == 0)
+    ids = identity(found.conduct["visitor"].to_numpy(), found.conduct["start"].to_numpy())
+    stays = found.conduct.select(_KEPT).with_columns(verdicts, id=ids)
+    visits = visits_of(found.classified, found.stays, found.names, stays)
     visits = visits.described_by(described(visits.info, basis.rules))
-    requests = owned_lines(derived.pack, derived.border)
-    lines = JudgedLines.of(requests, basis, derived.stays.read("fates"), ids)
-
+    lines = JudgedLines.of(found.classified, found.fates, stays)
     tallies = _tallies(derived, lines)
-    tables = {"verdicts": verdicts, "ids": ids, "tallies": tallies} | visits.tables()
+    tables = {"fates": found.fates, "stays": stays, "visitors": found.visitors, "tallies": tallies}
+    del found
+    work.report(0.7)
     if piece["totals"]:
         days = PackDays(lines, visits)
         tables |= {f"total-{name}": total(days) for name, total in TOTALS.items()}
-    day, time = requests.rows["day"], requests.rows["time"]
+    day, time = lines.requests.rows["day"], lines.requests.rows["time"]
     derived.visits.write(
-        tables,
+        tables | visits.tables(),
         sessions=len(visits.info),
         starts=visits.info["start"].gather([0, -1]).to_list() if len(visits.info) else [],
         reasons=dict(tallies.group_by("reason").agg(pl.sum("lines")).iter_rows()),
         days=[day.min(), day.max()] if len(day) else [],
         times=[time.min(), time.max()] if len(day) else [],
     )
+
+
+def _lock(evidence: Folder) -> FileLock:
+    """Held by whoever is finding it."""
+    path = evidence.path.with_name("locks") / evidence.name
+    return FileLock(path, poll_interval=_LOCK_POLL_SECONDS)
+
+
+@dataclass(frozen=True)
+class _Found:
+    """What a pack's lines show before anyone is judged."""
+
+    classified: Classified
+    stays: Stays
+    names: pl.Series
+    conduct: pl.DataFrame
+    fates: pl.DataFrame
+    """Each line's own `reason` and its `stay`. Those in none have the number of stays."""
+    visitors: pl.DataFrame
+
+    @classmethod
+    def in_pack(cls, basis: Basis, derived: Derived) -> _Found:
+        """Stores the pack's evidence on the way."""
+        classified = basis.classified(owned_lines(derived.pack, derived.border))
+        reasons = classified.reasons(classified.requests["duplicate"])
+        found = classified.events(reasons)
+        names, visitors = found["names"]["name"], found["visitors"].head(SAMPLED_VISITORS)
+        stays = cut({column.name: column.to_numpy() for column in found.pop("events")}, basis.rules)
+        conduct = conduct_of(classified, stays, names)
+        if not derived.evidence.exists():
+            derived.evidence.write({"evidence": evidence_of(conduct)})
+
+        stay = np.full(len(reasons), len(stays), np.int32)
+        reasons[stays.events["row"]], stay[stays.events["row"]] = stays.events["reason"], stays.stay
+        fates = pl.DataFrame({"reason": reasons, "stay": stay})
+        return cls(classified, stays, names, conduct, fates, visitors)
 
 
 def _tallies(derived: Derived, lines: JudgedLines) -> pl.DataFrame:

@@ -22,7 +22,7 @@ def no_total(name: str) -> pl.DataFrame:
 
 
 def no_stays() -> pl.DataFrame:
-    return _tables()["conduct"].hstack(_tables()["verdicts"])
+    return _tables()["stays"]
 
 
 @cache
@@ -33,6 +33,5 @@ def _tables() -> dict[str, pl.DataFrame]:
     with TemporaryDirectory(prefix="webcares-") as folder:
         pack = Pack.create(Path(folder), Lines.joined([block]), "UTC")
         (derived,) = derive(Basis(Path(folder), Rules(), Hosts()), [pack], Work(), totals=True)
-        names = ["verdicts", *(f"total-{name}" for name in TOTALS)]
-        tables = {name: derived.visits.read(name).clear() for name in names}
-        return tables | {"conduct": derived.stays.read("conduct").clear()}
+        names = ["stays", *(f"total-{name}" for name in TOTALS)]
+        return {name: derived.visits.read(name).clear() for name in names}

@@ -12,9 +12,9 @@ import polars as pl
 import polars.selectors as cs
 
 from mining.logs.formats import viewings
-from mining.logs.schema import REJECTED
+from mining.logs.schema import REJECTED, REQUEST
 from mining.sessions import spellings
-from mining.sessions.coded import TEXTS, Coded
+from mining.sessions.coded import TEXTS, Coded, Words
 from mining.sessions.hosts import votes_of
 from mining.store.days import HOUR, days_of
 from mining.store.duplicates import FILES, OVERLAPS, settled
@@ -26,6 +26,13 @@ PACK_LINES = 400_000
 REJECTED_IN_FILE = pl.Schema([("file", pl.String()), *REJECTED.items()])
 # An unreadable line has no time, and takes that of the lines beside it.
 UNREADABLE = pl.Schema([*REJECTED_IN_FILE.items(), ("batch", pl.String()), ("time", pl.Int64())])
+_COLUMNS = pl.Schema(
+    dict(REQUEST)
+    | dict.fromkeys(TEXTS, pl.UInt32())
+    | {"file": pl.Int64(), "excluded": pl.Boolean(), "duplicate": pl.Boolean(), "day": pl.Int32()}
+)
+"""Those that every pack has, in the order in which they are read."""
+_OF_THE_FILE = ("line", "fingerprint", "zoned")
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,22 @@ def _by_hour(times: pl.Series) -> list[tuple[int, ...]]:
     return (times // HOUR * HOUR).rle().struct.unnest().select("value", "len").rows()
 
 
+def _constants(rows: pl.DataFrame) -> dict[str, int | None]:
+    """The value of each column that has but one, as half of them do in most logs."""
+    found: dict[str, int | None] = {}
+    for column in rows.select(_COLUMNS.keys() - {"time"}):
+        if column.null_count() == len(column):
+            found[column.name] = None
+        elif _is_one_number(column):
+            found[column.name] = column[0]
+    return found
+
+
+def _is_one_number(column: pl.Series) -> bool:
+    is_whole = column.dtype.is_integer() or column.dtype == pl.Boolean
+    return is_whole and not column.has_nulls() and column.min() == column.max()
+
+
 class Pack(Folder):
     """The lines of some days, in order of time, each with its `day` and marked if `duplicate`."""
 
@@ -72,15 +95,18 @@ class Pack(Folder):
         days = pl.concat([rows["day"], rejected["day"]]).value_counts().sort("day")
         of_viewings = files.filter(stream=viewings.STREAM)["file"].implode()
         is_viewing = rows["file"].is_in(of_viewings).to_numpy()
+        constants = _constants(rows)
         pack.write(
             {
-                "rows": rows,
+                # Parquet is three times as quick with floats, and they hold any second exactly.
+                "rows": rows.drop(*constants).cast({"time": pl.Float64}),
                 "words": pl.concat(words[name].to_frame("word") for name in TEXTS),
                 "rejected": rejected,
                 "files": files,
                 "overlaps": overlaps,
             },
             words={name: len(words[name]) for name in TEXTS},
+            constants=constants,
             rows=len(rows),
             rejected=len(rejected),
             files=len(files),
@@ -96,6 +122,14 @@ class Pack(Folder):
         )
         return pack
 
+    def scan(self, table: str) -> pl.LazyFrame:
+        if table != "rows":
+            return super().scan(table)
+        constants = self.facts.get("constants", {})
+        same = {name: pl.lit(value, _COLUMNS[name]) for name, value in constants.items()}
+        rows = super().scan(table).cast({"time": pl.Int64}).with_columns(**same)
+        return rows.select(*_COLUMNS, pl.exclude(*_COLUMNS))
+
     @property
     def first_day(self) -> int:
         return self.facts["days"][0][0]
@@ -105,8 +139,10 @@ class Pack(Folder):
         return self.facts["days"][-1][0]
 
     def requests(self, columns: Collection[str] | None = None) -> Coded:
-        """All columns, or those of the named ones that it has."""
-        chosen = pl.all() if columns is None else cs.by_name(*columns, require_all=False)
+        """Those of the named columns that it has, or all that anything is derived from."""
+        chosen = (
+            cs.exclude(_OF_THE_FILE) if columns is None else cs.by_name(*columns, require_all=False)
+        )
         return self._coded(self.scan("rows").select(chosen).collect())
 
     def lines(self, first_day: int | None = None, last_day: int | None = None) -> Lines:
@@ -116,11 +152,13 @@ class Pack(Folder):
         rows, rejected, *others = pl.collect_all([*tables, *map(self.scan, ("files", "overlaps"))])
         return Lines(self._coded(rows), rejected, *others)
 
+    def words(self, *columns: str) -> Words:
+        sizes = self.facts["words"]
+        stored = self.read("words")["word"].rechunk() if columns else pl.Series()
+        ends = dict(zip(sizes, np.cumsum(list(sizes.values())).tolist(), strict=True))
+        return {
+            name: stored[ends[name] - sizes[name] : ends[name]].rename(name) for name in columns
+        }
+
     def _coded(self, rows: pl.DataFrame) -> Coded:
-        words, sizes = {}, self.facts["words"]
-        if any(name in rows.columns for name in sizes):
-            stored = self.read("words")["word"].rechunk()
-            for name, end in zip(sizes, np.cumsum(list(sizes.values())).tolist(), strict=True):
-                if name in rows.columns:
-                    words[name] = stored[end - sizes[name] : end].rename(name)
-        return Coded(rows.rechunk(), words)
+        return Coded(rows, self.words(*(name for name in TEXTS if name in rows.columns)))

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from polars.io.plugins import register_io_source
 
+from mining.health.targets import targets_of
 from mining.logs.schema import MEDIA
 from mining.sessions.classify import Classified
-from mining.sessions.coded import TEXTS, Coded
+from mining.sessions.coded import TEXTS, Coded, Lookup, Names, changes, numbered_texts
+from mining.sessions.documents import Kind
+from mining.sessions.groups import Groups, numbers_of
 from mining.sessions.reasons import Reason
-from mining.store.basis import Basis
 from mining.work import Work, cores, on_threads
 
 SCHEMA = pl.Schema(
@@ -29,8 +32,11 @@ SCHEMA = pl.Schema(
         "bin": pl.String,
         "reason": pl.String,
         "fate": pl.UInt8,  # the same as a number, which is quicker to test: see `Reason`
+        "by_robot": pl.Boolean,
         "method": pl.String,
+        "sends": pl.Boolean,  # as a form does: by a method other than GET and HEAD
         "target": pl.String,
+        "named_target": pl.String,  # see `health.targets`; null for another site's host
         "kind": pl.UInt8,  # see `documents.Kind`
         "status": pl.UInt16,
         "bytes": pl.Int64,
@@ -48,12 +54,15 @@ SCHEMA.update(MEDIA)
 
 _MADE_OF = {
     "client": ["peer", "forwarded"],
+    "sends": ["method"],
+    "named_target": ["target", "host"],
     "page": ["target", "host"],
     "referrer_page": ["referrer", "host"],
     "source": ["referrer"],
     "kind": ["target"],
 }
 _BINS = pl.Series([reason.bin for reason in Reason])
+_OF_ROBOTS = (_BINS == "robot").to_numpy()
 _REASONS = pl.Series([reason.name.lower() for reason in Reason])
 
 Reader = Callable[[set[str] | None], "JudgedLines"]
@@ -92,9 +101,10 @@ def _stored(columns: Sequence[str]) -> set[str] | None:
 
 
 @dataclass(frozen=True)
-class JudgedLines(Classified):
+class JudgedLines:
     """The lines that a pack owns, each with its final reason and its stay."""
 
+    classified: Classified
     fates: NDArray[np.uint8]
     stay: NDArray[np.int32]
     """A place in `stays`, whose last row is for the lines that are in none."""
@@ -102,17 +112,18 @@ class JudgedLines(Classified):
     _columns: dict[str, pl.Series] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, requests: Coded, basis: Basis, fates: pl.DataFrame, ids: pl.DataFrame
-    ) -> JudgedLines:
-        """`fates` are the lines' own reasons and their stays; `ids` has those stays' verdicts."""
-        stay = fates["stay"].to_numpy()
-        verdict = np.append(ids["reason"].to_numpy(), np.uint8(0))[stay]
-        reasons = np.where(verdict > 0, verdict, fates["reason"].to_numpy()).astype(np.uint8)
-        is_visit = pl.col("viewed") & (pl.col("reason") == 0)
-        stays = ids.select(stay="id", session=pl.when(is_visit).then("id"))
-        stays = pl.concat([stays, stays.clear(1)])
-        return cls(requests, basis.rules, basis.hosts, reasons, stay % len(stays), stays)
+    def of(cls, classified: Classified, fates: pl.DataFrame, stays: pl.DataFrame) -> JudgedLines:
+        """`fates` are the lines' own reasons and their stays, and `stays` have the verdicts."""
+        stay, own = fates["stay"].to_numpy(), fates["reason"].to_numpy()
+        verdict = np.append(stays["reason"].to_numpy(), np.uint8(0)).take(stay)
+        is_visit = (pl.col("pageviews") > 0) & (pl.col("reason") == 0)
+        ids = stays.select(stay="id", session=pl.when(is_visit).then("id"))
+        ids = pl.concat([ids, ids.clear(1)], rechunk=True)
+        return cls(classified, verdict + own * (verdict == 0), stay, ids)
+
+    @property
+    def requests(self) -> Coded:
+        return self.classified.requests
 
     def counted(self, start: int = -(2**62), end: int = 2**62) -> JudgedLines:
         """Those from `start` until `end` that are no duplicates."""
@@ -121,29 +132,49 @@ class JudgedLines(Classified):
         return self if chosen.all() else self._take(np.flatnonzero(chosen))
 
     def tally(self, column: str) -> pl.DataFrame:
-        """How many `lines` have each `reason` and each value of a stored column."""
-        rows = self.requests.rows.select(column).with_columns(reason=self.fates)
-        counts = rows.group_by(column, "reason").agg(lines=pl.len().cast(pl.Int64))
-        return counts.with_columns(reason=_REASONS.gather(counts["reason"]))
+        """How many `lines` have each `reason` and each value of a stored column of numbers."""
+        values = self.requests.rows[column]
+        groups = Groups(np.cumsum(changes(values.to_numpy())), self.fates)
+        reasons = _REASONS.gather(self.fates[groups.rows])
+        return values[groups.rows].to_frame().with_columns(reason=reasons, lines=groups.sizes)
 
     def table(self, names: Sequence[str], where: pl.Expr | None = None) -> pl.DataFrame:
         if where is None:
             return pl.DataFrame([self._column(name) for name in names])
-        tested = self.table(list({"time", *where.meta.root_names()}))
-        rows = tested.with_row_index("row").filter(where)["row"].to_numpy()
-        return self._spelled(names, rows)
+        return self._spelled(names, self._rows(where))
 
-    def sums(self, keys: Sequence[str], where: pl.Expr, sums: dict[str, pl.Expr]) -> pl.DataFrame:
-        """Groups by the stored numbers, and spells out the keys of one line a group."""
-        stored = {part for key in keys for part in _MADE_OF.get(key, [key])}
-        codes = [self.requests.rows[n] if n in TEXTS else self._column(n) for n in sorted(stored)]
-        codes = [column.rename(f"code of {column.name}") for column in codes]
-        read = {name for one in (where, *sums.values()) for name in one.meta.root_names()}
-        lines = self.table(sorted({"time", *read})).hstack(codes).with_row_index("row")
-        varying = [column.name for column in codes if column.ne_missing(column.first()).any()]
-        groups = lines.lazy().filter(where).group_by(varying or codes[0].name)
-        found = groups.agg(pl.first("row"), **sums).sort("row").collect()
-        return self._spelled(keys, found["row"].to_numpy()).hstack(found.select(*sums))
+    def sums(
+        self, keys: Sequence[str | pl.Expr], where: pl.Expr, summed: dict[str, pl.Expr]
+    ) -> pl.DataFrame:
+        """See `Days.sums`. Groups by numbers, and spells out the keys of one line a group."""
+        rows = self._rows(where)
+        named = [key for key in keys if isinstance(key, str)]
+        further = [key for key in keys if not isinstance(key, str)]
+        read = {name for one in (*further, *summed.values()) for name in one.meta.root_names()}
+        lines = self._spelled(list({"time", *read}), rows)
+        time, lines = lines["time"].to_numpy(), lines.select(*further, **summed)
+        made = lines.drop(*summed)
+        groups = Groups(*(self._codes(name, rows) for name in named), *map(numbers_of, made))
+        return self._spelled(named, rows[groups.rows]).with_columns(
+            *(column[groups.rows] for column in made),
+            **{name: groups.sum(lines[name].fill_null(0).to_numpy()) for name in summed},
+            requests=groups.sizes.astype(np.uint32),
+            first=groups.extreme(np.minimum, time),
+            last=groups.extreme(np.maximum, time),
+        )
+
+    def _rows(self, where: pl.Expr) -> NDArray[np.int64]:
+        tested = self.table(list({"time", *where.meta.root_names()}))
+        chosen = tested.with_columns(chosen=where.fill_null(False))["chosen"]
+        return np.flatnonzero(chosen.to_numpy())
+
+    def _codes(self, name: str, rows: NDArray) -> NDArray:
+        """Small numbers that are equal where the column's values are."""
+        if name in TEXTS:
+            return self.requests[name].take(rows)
+        if lookup := self._lookup(name, rows):
+            return numbered_texts(lookup[0])[1].take(lookup[1])
+        return numbers_of(self._made(name, rows))
 
     def _spelled(self, names: Sequence[str], rows: NDArray) -> pl.DataFrame:
         """Names the pages of these lines alone, unless all have theirs already."""
@@ -154,35 +185,64 @@ class JudgedLines(Classified):
 
     def _take(self, rows: NDArray) -> JudgedLines:
         requests = Coded(self.requests.rows[rows], self.requests.words)
-        return replace(
-            self, requests=requests, fates=self.fates[rows], stay=self.stay[rows], _columns={}
-        )
+        classified = replace(self.classified, requests=requests)
+        return JudgedLines(classified, self.fates[rows], self.stay[rows], self.stays)
 
     def _column(self, name: str) -> pl.Series:
         if name not in self._columns:
             self._columns[name] = self._made(name, slice(None)).rename(name)
         return self._columns[name]
 
+    @cached_property
+    def _target_names(self) -> Names:
+        return Names(len(self.classified.urls[0]))
+
+    def _named_targets(self, rows: NDArray | slice) -> Lookup:
+        classified, (urls, places) = self.classified, self.classified.urls
+
+        def named(codes: NDArray) -> pl.Series:
+            some = urls[codes]
+            some = some.with_columns(is_document=some["kind"] == Kind.DOCUMENT.value)
+            return targets_of(some, classified.rules, classified.hosts)
+
+        return self._target_names.of(places[rows], named)
+
+    def _lookup(self, name: str, rows: NDArray | slice) -> Lookup | None:
+        """For a column of derived texts."""
+        classified = self.classified
+        lookups: dict[str, Callable[[], Lookup]] = {
+            "client": lambda: (classified.clients[0], classified.clients[1][rows]),
+            "named_target": lambda: self._named_targets(rows),
+            "page": lambda: classified.pages(rows),
+            "referrer_page": lambda: classified.referrer_pages(rows),
+            "source": lambda: (classified.sources, self.requests["referrer"][rows]),
+            "bin": lambda: (_BINS, self.fates[rows]),
+            "reason": lambda: (_REASONS, self.fates[rows]),
+        }
+        return lookups[name]() if name in lookups else None
+
     def _made(self, name: str, rows: NDArray | slice) -> pl.Series:
         requests = self.requests
-        derived: dict[str, Callable[[], pl.Series]] = {
+        numbers: dict[str, Callable[[], NDArray | pl.Series]] = {
             "day": lambda: requests.rows["day"][rows].cast(pl.Date),
-            "client": lambda: self.clients[0].gather(self.clients[1][rows]),
-            "visitor": lambda: pl.Series(self.visitors[rows]),
+            "visitor": lambda: self.classified.visitors[rows],
             "session": lambda: self.stays["session"].gather(self.stay[rows]),
             "stay": lambda: self.stays["stay"].gather(self.stay[rows]),
-            "bin": lambda: _BINS.gather(self.fates[rows]),
-            "fate": lambda: pl.Series(self.fates[rows]),
-            "reason": lambda: _REASONS.gather(self.fates[rows]),
-            "kind": lambda: pl.Series(self.kinds[rows]),
-            "page": lambda: pl.Series.gather(*self.pages(rows)),
-            "referrer_page": lambda: pl.Series.gather(*self.referrer_pages(rows)),
-            "source": lambda: self.sources().gather(requests["referrer"][rows]),
+            "fate": lambda: self.fates[rows],
+            "by_robot": lambda: _OF_ROBOTS.take(self.fates[rows]),
+            "sends": lambda: _sending(requests.words["method"]).take(requests["method"][rows]),
+            "kind": lambda: self.classified.kinds[rows],
         }
-        if name in derived:
-            return derived[name]()
+        if name in numbers:
+            return pl.Series(numbers[name]())
+        if lookup := self._lookup(name, rows):
+            return pl.Series.gather(*lookup)
         if name in TEXTS:
             return requests.words[name].gather(requests[name][rows])
         if name in requests.rows.columns:
             return requests.rows[name][rows]
         return pl.Series([], dtype=SCHEMA[name]).clear(len(self.fates[rows]))
+
+
+def _sending(methods: pl.Series) -> NDArray[np.bool_]:
+    return ~methods.is_in(["GET", "HEAD"]).fill_null(True).to_numpy()

@@ -20,7 +20,7 @@ class PackDays:
     """The `Days` of one pack."""
 
     def __init__(self, lines: JudgedLines, visits: Visits) -> None:
-        self.rules, self.hosts = lines.rules, lines.hosts
+        self.rules, self.hosts = lines.classified.rules, lines.classified.hosts
         self._lines, self._visits = lines.counted(), visits
 
     @cached_property
@@ -33,10 +33,16 @@ class PackDays:
     def having(self, column: str, pattern: str) -> pl.Expr:
         requests = self._lines.requests
         matches = requests.words[column].str.contains(pattern).fill_null(False)
-        return pl.lit(pl.Series(matches.to_numpy()[requests[column]]))
+        return pl.lit(pl.Series(matches.to_numpy().take(requests[column])))
 
-    def sums(self, keys: Sequence[str], where: pl.Expr, **sums: pl.Expr) -> pl.DataFrame:
-        return self._lines.sums(keys, where, sums)
+    def in_stays(self, stays: pl.Series) -> pl.Expr:
+        chosen = self._lines.stays["stay"].is_in(stays.unique().implode()).fill_null(False)
+        return pl.lit(pl.Series(chosen.to_numpy().take(self._lines.stay)))
+
+    def sums(
+        self, keys: Sequence[str | pl.Expr], where: pl.Expr, **summed: pl.Expr
+    ) -> pl.DataFrame:
+        return self._lines.sums(keys, where, summed)
 
 
 TOTALS: dict[str, Callable[[Days], pl.DataFrame]] = {

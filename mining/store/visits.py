@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from mining.columns import places_in
 from mining.sessions.classify import Classified, Flag
-from mining.sessions.coded import identity
 from mining.sessions.cutting import Stays
 from mining.sessions.model import INFO, Sessions, offsets_of
 from mining.sessions.reasons import Reason
@@ -42,25 +41,27 @@ class Visits:
         return {"visits": self.info, "clicks": self.clicks, "names": self.names.to_frame("name")}
 
     def take(self, chosen: pl.Series) -> Visits:
-        """With only the names that these use."""
         clicks = self.clicks.filter(np.repeat(chosen.to_numpy(), self.info["length"].to_numpy()))
-        page, referrer = clicks["page"].to_numpy(), clicks["referrer"].to_numpy()
+        return Visits(self.info.filter(chosen), clicks, self.names).with_used_names()
+
+    def with_used_names(self) -> Visits:
+        page, referrer = self.clicks["page"].to_numpy(), self.clicks["referrer"].to_numpy()
         used = np.zeros(len(self.names), bool)
         used[0] = used[page] = used[referrer] = True
         places = np.cumsum(used, dtype=np.int32) - 1
-        clicks = clicks.with_columns(page=places[page], referrer=places[referrer])
-        return Visits(self.info.filter(chosen), clicks, self.names.filter(used))
+        clicks = self.clicks.with_columns(page=places.take(page), referrer=places.take(referrer))
+        return Visits(self.info, clicks, self.names.filter(used))
 
     def described_by(self, description: pl.DataFrame) -> Visits:
         return replace(self, info=self.info.with_columns(description).select(*_INFO, "length"))
 
 
 def visits_of(
-    classified: Classified, stays: Stays, names: pl.Series, conduct: pl.DataFrame
+    classified: Classified, stays: Stays, names: pl.Series, judged: pl.DataFrame
 ) -> Visits:
-    """The stays that saw a page, be they people's or robots'."""
-    viewed, visitor = stays.viewed, conduct["visitor"].to_numpy()
-    chosen = np.flatnonzero(viewed)
+    """The stays of people that saw a page. `judged` has a row for each stay."""
+    viewed, visitor = stays.viewed, judged["visitor"].to_numpy()
+    chosen = np.flatnonzero(viewed * (judged["reason"].to_numpy() == 0))
     # The visitor's leading bits break ties, in one key that is quick to sort.
     chosen = chosen[np.argsort(stays.starts[chosen] << 24 | visitor[chosen] >> 29)]
     offsets = offsets_of(viewed[chosen])
@@ -74,10 +75,8 @@ def visits_of(
     entered_by = _entry_rows(classified, stays)[chosen]
     unknown = pl.Series([None], dtype=pl.String).new_from_index(0, len(chosen))
     country = requests.rows.get_column("country", default=None)
-    info = conduct.select("client", "agent", "visitor", pl.col("day").cast(pl.Date))[chosen]
+    info = judged.select("id", "client", "agent", "visitor", pl.col("day").cast(pl.Date))[chosen]
     info = info.with_columns(
-        id=identity(visitor[chosen], stays.starts[chosen]),
-        stay=chosen,
         start=time[heads],
         end=time[offsets[1:] - 1],
         length=viewed[chosen].astype(np.uint32),
@@ -87,7 +86,7 @@ def visits_of(
         country=unknown if country is None else country.gather(first_rows),
     )
     clicks = pl.DataFrame({"page": page, "referrer": origin * internal, "time": time})
-    return Visits(info, clicks, names)
+    return Visits(info, clicks, names).with_used_names()
 
 
 def _entry_rows(classified: Classified, stays: Stays) -> NDArray:

@@ -93,9 +93,7 @@ def countries_of(clients: pl.Series) -> pl.Series:
     from iptocc import country_code
 
     addresses = clients.cast(pl.String).fill_null("").str.strip_prefix("::ffff:")
-    distinct = addresses.unique()
-    codes = pl.Series(country_code(distinct.to_list()), dtype=pl.String)
-    return addresses.replace_strict(distinct, codes, return_dtype=pl.String).alias("country")
+    return pl.Series("country", country_code(addresses.to_list()), pl.String)
 
 
 def country(logged: pl.Series, clients: pl.Series) -> pl.Series:

@@ -7,9 +7,11 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from mining.columns import distinct_counts
 from mining.sessions.days import Days
+from mining.sessions.groups import Groups, numbers_of
 from mining.sessions.model import Sessions
-from mining.traffic.counts import TRAITS, first_sights, visit_rows
+from mining.traffic.counts import TRAITS, visit_rows
 from mining.traffic.events import events
 
 SUMS = {
@@ -41,14 +43,25 @@ def entries(sessions: Sessions) -> pl.DataFrame:
 
 def traits(sessions: Sessions, names: tuple[str, ...] = tuple(TRAITS)) -> pl.DataFrame:
     """For each `trait` and each `value` of it, such as the country DE."""
-    rows = visit_rows(sessions).lazy()
-    return pl.concat(
-        rows.group_by("day", value=TRAITS[name])
-        .agg(**SUMS)
-        .drop_nulls("value")
-        .with_columns(pl.col("value").cast(pl.String), trait=pl.lit(name))
-        for name in names
-    ).collect()
+    rows = visit_rows(sessions)
+    day, length = rows["day"], sessions.lengths
+    seconds = (rows["end"] - rows["start"]).to_numpy()
+
+    def counted(name: str) -> pl.DataFrame:
+        values = rows.select(TRAITS[name]).to_series()
+        groups = Groups(numbers_of(day), numbers_of(values))
+        return pl.DataFrame(
+            {
+                "day": day[groups.rows],
+                "value": values[groups.rows].cast(pl.String),
+                "sessions": groups.sizes,
+                "pageviews": groups.sum(length),
+                "bounces": groups.sum(length == 1),
+                "seconds": groups.sum(seconds),
+            }
+        ).with_columns(trait=pl.lit(name))
+
+    return pl.concat(map(counted, names)).drop_nulls("value")
 
 
 def pages(sessions: Sessions) -> pl.DataFrame:
@@ -56,20 +69,20 @@ def pages(sessions: Sessions) -> pl.DataFrame:
     assert sessions.times is not None
     is_entry, is_exit = np.zeros((2, len(sessions.clicks)), bool)
     is_entry[sessions.offsets[:-1]] = is_exit[sessions.offsets[1:] - 1] = True
-    clicks = pl.DataFrame(
+    days = visit_rows(sessions)["day"]
+    groups = Groups(numbers_of(days).take(sessions.owners), sessions.clicks)
+    return pl.DataFrame(
         {
-            "day": visit_rows(sessions)["day"].gather(sessions.owners),
-            "page": sessions.clicks,
-            "sessions": first_sights(sessions),
-            "entries": is_entry,
-            "bounces": is_entry & is_exit,
-            "exits": is_exit,
-            "seconds": np.diff(sessions.times, append=0) * ~is_exit,
+            "day": days.gather(sessions.owners[groups.rows]),
+            "page": sessions.pages.cast(pl.String).gather(sessions.clicks[groups.rows]),
+            "sessions": distinct_counts(groups.of_rows, sessions.owners, len(groups.rows)),
+            "entries": groups.sum(is_entry),
+            "bounces": groups.sum(is_entry & is_exit),
+            "exits": groups.sum(is_exit),
+            "seconds": groups.sum(np.diff(sessions.times, append=0) * ~is_exit),
+            "pageviews": groups.sizes,
         }
     )
-    counted = clicks.group_by("day", "page").agg(pl.all().sum(), pageviews=pl.len())
-    names = sessions.pages.cast(pl.String).gather(counted["page"])
-    return counted.with_columns(pl.exclude("day", "page").cast(pl.Int64), page=names)
 
 
 def _of_days(total: Callable[[Sessions], pl.DataFrame]) -> Callable[[Days], pl.DataFrame]:

@@ -5,7 +5,7 @@ from datetime import datetime
 import polars as pl
 
 from mining.health import crawlers, totals
-from mining.health.targets import own_host, with_targets
+from mining.health.targets import own_host
 from mining.sessions.agents import crawlers_of
 from mining.work import Work
 from webcares.health.crawlers import judged
@@ -46,10 +46,8 @@ def status_lines(
     """The latest first. `which` is a key of `OF_AN_ERROR`; of each visit, its first is listed."""
     selected = SelectedLines(selection)
     wanted = (pl.col("status") == status) & OF_AN_ERROR[which]
-    lines = selected.lines([*_READ, "host", "kind", "stay", "referrer_page"], wanted).with_columns(
-        url="target"
-    )
-    lines = with_targets(lines, selected.rules, selected.hosts).filter(target=target)
+    lines = selected.lines([*_READ, "named_target", "stay", "referrer_page"], wanted)
+    lines = lines.filter(named_target=target).rename({"target": "url"})
     if which == "visits":
         lines = lines.drop_nulls("stay").unique("stay", keep="first")
     if which == "clicks":
@@ -86,7 +84,7 @@ def _crawler_lines(
     wanted = totals.BY_CRAWLER & own_host(selected.hosts)
     if page:
         wanted &= (pl.col("page") == page) & crawlers.TOOK_A_PAGE
-    agents = selected.sums(["agent"], wanted, requests=pl.len())["agent"]
+    agents = selected.sums(["agent"], wanted)["agent"]
     wanted &= pl.col("agent").is_in(agents.filter(crawlers_of(agents)["crawler"] == name).implode())
     lines = selected.lines([*_READ, "genuine"], wanted).with_columns(
         crawler=pl.lit(name), url="target"

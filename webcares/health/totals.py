@@ -31,8 +31,16 @@ class SelectedLines:
         rows = self._lines.filter(where).select(list({*columns, "time"}))
         return rows.collect(engine="streaming").sort("time", maintain_order=True).select(columns)
 
-    def sums(self, keys: Sequence[str], where: pl.Expr, **sums: pl.Expr) -> pl.DataFrame:
-        return self._lines.filter(where).group_by(keys).agg(**sums).collect(engine="streaming")
+    def in_stays(self, stays: pl.Series) -> pl.Expr:
+        return pl.col("stay").is_in(stays.unique().implode())
+
+    def sums(
+        self, keys: Sequence[str | pl.Expr], where: pl.Expr, **summed: pl.Expr
+    ) -> pl.DataFrame:
+        sums = {name: values.sum() for name, values in summed.items()}
+        times = {"first": pl.min("time"), "last": pl.max("time")}
+        groups = self._lines.filter(where).group_by(keys)
+        return groups.agg(**sums, requests=pl.len(), **times).collect(engine="streaming")
 
 
 def total(selection: Selection, name: str) -> pl.LazyFrame:

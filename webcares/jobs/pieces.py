@@ -1,7 +1,7 @@
 """The pieces of one `Work.spread`, as a group of Celery tasks.
 
-The workers take the group from its front. The job runs pieces itself from the back, so it ends
-even if no worker is free, and a piece that failed elsewhere, or whose worker died, falls to it.
+The workers take the pieces in order, and so does the job itself. So it ends even if no worker is
+free, and a piece that failed elsewhere, or whose worker died, falls to it.
 As with a job, a message only points at a piece, and whoever runs the piece holds its lock.
 """
 
@@ -61,7 +61,7 @@ def _results(tasks: list[Path], work: Work) -> Results:
     waiting = dict(enumerate(tasks))
     while waiting:
         work.check()
-        if not any(_run(task, work) for task in reversed(waiting.values())):
+        if not any(_run(task, work) for task in waiting.values()):
             presence.wait_until_free(_lock(next(iter(waiting.values()))), work)
         for number, task in list(waiting.items()):
             if _result(task).exists():

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mining.sessions.classify import Classified, Flag
 from mining.sessions.coded import changes, distinct, hashes_of, identity
 from mining.sessions.cutting import DAY, Stays
+from mining.sessions.groups import Groups
 from mining.sessions.reasons import Reason
 from mining.sessions.robots.browsers import TEXT_BROWSERS, browsers_of
 from mining.sessions.robots.evidence import HTTP_2, key_of
@@ -152,18 +153,18 @@ def _pace(stays: Stays, suspects: NDArray[np.bool_]) -> Columns:
     """All 0 but for the suspects. Only first views count, so that reloading does no harm."""
     events = stays.events
     views = stays.views[suspects[stays.view_stays]]
-    asked = pl.Series(identity(stays.stay[views], events["page"][views]))
-    referring = pl.Series(identity(stays.stay[views], events["origin"][views]))
-    fresh = asked.is_first_distinct()
-    firsts = views[fresh.to_numpy()]
-    viewed_at = referring.replace_strict(
-        asked.filter(fresh), firsts, default=len(stays.stay), return_dtype=pl.Int64
-    )
-    followed = viewed_at.to_numpy() < views  # referred by a page that the stay had viewed
+    # Pages and origins are numbered alike, so one grouping tells which of them are the same.
+    names = np.concatenate([events["page"][views], events["origin"][views]])
+    asked, referring = np.split(Groups(np.tile(stays.stay[views], 2), names).of_rows, 2)
+    viewed_at, referred_at = np.full((2, len(names)), len(stays.stay))
+    viewed_at[asked[::-1]] = referred_at[referring[::-1]] = views[::-1]  # the first wins
+    fresh = viewed_at[asked] == views
+    firsts = views[fresh]
+    followed = viewed_at[referring] < views  # referred by a page that the stay had viewed
     stay, time, origin = stays.stay[firsts], events["time"][firsts], events["origin"][firsts]
     pause = np.where(changes(stay), DAY, np.diff(time, prepend=0))
     quick = pause <= GLANCE
-    restored = (time - stays.starts[stay] <= GLANCE) & quick & ~followed[fresh.to_numpy()]
+    restored = (time - stays.starts[stay] <= GLANCE) & quick & ~followed[fresh]
     # Tabs share the page that they were opened from; restored ones have none, and load assets.
     loads = stays.any(stays.flagged(Flag.EMBEDDED))[stay]
     tab = restored | (~changes(origin) & ((origin != 0) | loads))
@@ -171,7 +172,7 @@ def _pace(stays: Stays, suspects: NDArray[np.bool_]) -> Columns:
     flood = (stay[span:] == stay[:-span]) & (time[span:] - time[:-span] <= 60)
     return {
         "pages": _count(stays, firsts),
-        "origins": _count(stays, views[referring.is_first_distinct().to_numpy()]),
+        "origins": _count(stays, views[referred_at[referring] == views]),
         "followed": _count(stays, views[followed]),
         "paced": _count(stays, firsts[~quick]),
         "restored": _count(stays, firsts[restored]),  # came together with the first page

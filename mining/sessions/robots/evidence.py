@@ -1,18 +1,21 @@
 """What a site's own log says that browsers do there, and what the company of each stay does.
 
-Evidence is a table of tallies: for a `day` and a `key`, how many showed a habit (`yes`) and how
-many did not (`no`). A key stands for a habit of the whole site, or for one company, such as all
-stays with one agent, where the habit is to load assets.
+Evidence is a table of tallies: for a `place`, which is a key and a day, how many showed a habit
+(`yes`) and how many did not (`no`). A key stands for a habit of the whole site, or for one company,
+such as all stays with one agent, where the habit is to load assets.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 from polars import col
 
-from mining.sessions.coded import identity
+from mining.sessions.coded import changes, distinct, identity
 
 MEMORY_DAYS = 28
 """A day is judged by itself and by this many days before it."""
@@ -27,6 +30,7 @@ READS = (col("read") > 0) & ~col("posted") & ~col("made_up_referrer")
 _SEVERAL_VIEWS = (col("pageviews") > 1) & ~col("blind")
 # Any other mark of a browser suggests a warm cache, and such a stay taints nobody.
 _BARE = _STYLED & ~(LOADS | READS | col("called") | col("icon") | col("refresh"))
+_TELLING = LOADS | _BARE
 
 # Who could show a habit, and whether they do.
 _SAMPLES = {
@@ -60,6 +64,7 @@ _FEW = 3
 _MISSED = 30
 """Stays that showed a habit in a week, so that two days without any are no chance."""
 _DAY_BITS = 20
+_SIEVE = 2**22
 
 
 def key_of(company: str, hashes: NDArray) -> NDArray[np.int64]:
@@ -69,70 +74,76 @@ def key_of(company: str, hashes: NDArray) -> NDArray[np.int64]:
 
 def evidence_of(conduct: pl.DataFrame) -> pl.DataFrame:
     """The tallies of these stays, by which their days and the next `MEMORY_DAYS` are judged."""
-    stays = conduct.lazy().filter(col("pageviews") > 0)
-    stays = stays.with_columns(first_of_agent=_first_of_day("agent_key", _STYLED))
-    counts = stays.group_by("day").agg(
-        pl.struct(
-            key=pl.lit(key, pl.Int64), yes=(could & shows).sum(), no=(could & ~shows).sum()
-        ).alias(name)
-        for key, (name, (could, shows)) in enumerate(_SAMPLES.items())
+    stays = conduct.select(cs.numeric(), cs.boolean()).filter(col("pageviews") > 0)
+    stays = stays.with_columns(
+        first_of_agent=_first_of_day("agent_key", _STYLED),
+        # A busy monitor must not taint all who share its agent or page, so it counts once a day.
+        new_visitor=_first_of_day("visitor_key", LOADS + 2 * _TELLING) & _TELLING,
+        new_address=_first_of_day("address_key", LOADS + 2 * _TELLING) & _TELLING,
     )
-    habits = counts.unpivot(index="day").select("day", col("value").struct.unnest())
+    counted = {"visitor": LOADS, "address": _TELLING, "network": col("new_visitor")}
+    tallied = [
+        *((pl.lit(key, pl.Int64), *sample) for key, sample in enumerate(_SAMPLES.values())),
+        *((col(f"{one}_key"), counted.get(one, col("new_address")), LOADS) for one in COMPANIES),
+        # Where browsers ask for an icon and nothing else, the page has no assets.
+        (_PLAIN_KEY, LOADS | col("icon"), ~LOADS),
+        (_READER_KEY, READS, pl.lit(True)),
+        (_REFRESH_KEY, col("refresh"), pl.lit(True)),
+    ]
+    days, votes = stays["day"].to_numpy(), []
+    for key, could, shows in tallied:
+        found = stays.with_columns(key=key, could=could, shows=shows)
+        places = _place(found["key"].to_numpy(), days)
+        votes.append((places << 1 | found["shows"].to_numpy()).compress(found["could"].to_numpy()))
+    in_order = np.sort(np.concatenate(votes))
+    heads = np.flatnonzero(changes(in_order >> 1))
+    yes = np.diff(np.append(0, np.cumsum(in_order & 1))[np.append(heads, len(in_order))])
+    no = np.diff(heads, append=len(in_order)) - yes
+    tallies = {"yes": yes.astype(np.uint32), "no": no.astype(np.uint32)}
+    return pl.DataFrame({"place": in_order[heads] >> 1, **tallies})
 
-    # A busy monitor must not taint all who share its agent or page, so it counts once a day.
-    telling = stays.filter(LOADS | _BARE).with_columns(
-        new_visitor=_first_of_day("visitor_key", LOADS),
-        new_address=_first_of_day("address_key", LOADS),
-    )
-    counted = {"visitor": LOADS, "address": pl.lit(True), "network": col("new_visitor")}
-    members = [
-        telling.filter(counted.get(company, col("new_address"))).select(
-            "day", key=f"{company}_key", shows=LOADS
-        )
-        for company in COMPANIES
-    ]
-    # Where browsers ask for an icon and nothing else, the page has no assets.
-    members.append(stays.filter(LOADS | col("icon")).select("day", key=_PLAIN_KEY, shows=~LOADS))
-    members.append(stays.filter(READS).select("day", key=_READER_KEY, shows=True))
-    members.append(stays.filter("refresh").select("day", key=_REFRESH_KEY, shows=True))
-    companies = [
-        some.group_by("day", "key").agg(yes=pl.sum("shows"), no=pl.len() - pl.sum("shows"))
-        for some in members
-    ]
-    return pl.concat([habits, *companies]).collect()
+
+def _place(keys: NDArray | int, days: NDArray) -> NDArray[np.int64]:
+    """In this order, a key's days follow one another."""
+    return (np.asarray(keys, np.int64) << _DAY_BITS) + days
 
 
 def _first_of_day(key: str, apart: pl.Expr) -> pl.Expr:
-    return (col(key) * 2 ** (_DAY_BITS + 1) + col("day") * 2 + apart).is_first_distinct()
+    return (col(key) * 2 ** (_DAY_BITS + 1) + col("day") * 4 + apart).is_first_distinct()
 
 
 class Tallies:
     """Sums of the evidence over runs of days. Each look-up is two binary searches."""
 
-    def __init__(self, evidence: pl.DataFrame, wanted: pl.Series) -> None:
-        evidence = evidence.filter(col("key").is_in(wanted.implode()))
-        places = evidence["key"].to_numpy() << _DAY_BITS | evidence["day"].to_numpy()
-        order = np.argsort(places)
-        self._places = places[order]
+    def __init__(self, evidence: Iterable[pl.DataFrame], wanted: NDArray) -> None:
+        # Few keys are asked for. The others that pass this sieve only cost a little time.
+        sieve = np.zeros(_SIEVE, bool)
+        sieve[wanted & _SIEVE - 1] = True
+        rows = pl.concat(
+            part.filter(sieve.take(part["place"].to_numpy() >> _DAY_BITS & _SIEVE - 1))
+            for part in evidence
+        )
+        places = rows["place"].to_numpy()
+        order = np.argsort(places, kind="stable")  # which merges the parts, as they are in order
+        self._places = places.take(order)
         self._sums = [
-            np.concatenate([[0], np.cumsum(evidence[name].to_numpy()[order], dtype=np.int64)])
+            np.append(0, np.cumsum(rows[name].to_numpy().take(order), dtype=np.int64))
             for name in ("yes", "no")
         ]
 
     def of(self, keys: NDArray | int, days: NDArray, *spans: int) -> NDArray:
         """For each span, `yes` and `no` of each key on its day and so many days before."""
-        last, places = np.unique(
-            np.asarray(keys, np.int64) << _DAY_BITS | days, return_inverse=True
-        )
+        last, places = distinct(_place(keys, days))
         ends = np.searchsorted(self._places, last, side="right")
         starts = [np.searchsorted(self._places, last - span) for span in spans]
         found = [[sums[ends] - sums[start] for sums in self._sums] for start in starts]
         return np.array(found, np.float32).take(places, axis=2)
 
 
-def with_evidence(conduct: pl.DataFrame, evidence: pl.DataFrame) -> pl.DataFrame:
+def with_evidence(conduct: pl.DataFrame, evidence: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Adds the site's habits, and how many others of each company load assets or are bare."""
-    asking = conduct.with_row_index("row").filter(~LOADS)  # the others need no company
+    asking = conduct.select(cs.numeric(), cs.boolean()).with_row_index("row")
+    asking = asking.filter(~LOADS)  # the others need no company
     keys = asking.select(
         *(f"{company}_key" for company in COMPANIES),
         plain=_PLAIN_KEY,
@@ -140,9 +151,9 @@ def with_evidence(conduct: pl.DataFrame, evidence: pl.DataFrame) -> pl.DataFrame
         visitor_reads=_READER_KEY,
     )
     samples = pl.Series(range(len(_SAMPLES)), dtype=pl.Int64)
-    tallies = Tallies(evidence, pl.concat([samples, *keys]))
+    tallies = Tallies(evidence, pl.concat([samples, *keys]).to_numpy())
 
-    days, rows = asking["day"].to_numpy(), asking["row"].to_numpy()
+    days, rows = asking["day"].to_numpy(), asking["row"].to_numpy().astype(np.intp)
     itself = asking.select(_BARE).to_series().to_numpy()
     columns = _habits(tallies, conduct["day"].to_numpy())
 
@@ -164,7 +175,7 @@ def with_evidence(conduct: pl.DataFrame, evidence: pl.DataFrame) -> pl.DataFrame
 
 def _habits(tallies: Tallies, days: NDArray) -> dict[str, NDArray]:
     """For each of the days, the share of browsers that show each habit of the site."""
-    days, places = np.unique(days, return_inverse=True)
+    days, places = distinct(days)
     spans = (0, 1, 6, MEMORY_DAYS)
     samples = {name: tallies.of(key, days, *spans) for key, name in enumerate(_SAMPLES)}
     columns = {"browsers_seen": samples["all"][-1, 0]}

@@ -1,8 +1,8 @@
 """The model: what speaks for a robot or a person, and by how many points.
 
 A stay with `DOUBTFUL` points is left out, and one with `CERTAIN` is called a robot. Missing assets
-alone stay below both, since a warm cache loads none. The columns are those of `conduct`, and those
-that `evidence.with_evidence` adds.
+alone stay below both, since a warm cache loads none. The columns are those of `conduct`, those that
+`evidence.with_evidence` adds, and those of `SHARED`.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from polars import col
 
 from mining.sessions.reasons import Reason
 from mining.sessions.robots.conduct import MANY, MOST_TABS, SEVERAL
-from mining.sessions.robots.evidence import HTTP_1_1, HTTP_2, LOADS, READS
+from mining.sessions.robots.evidence import COMPANIES, HTTP_1_1, HTTP_2, LOADS, READS
 
 DOUBTFUL = 7
 CERTAIN = 10
@@ -35,6 +35,15 @@ class Sign:
     """What such robots have in common, and are listed under."""
 
 
+SHARED: list[pl.Expr] = []
+"""What many signs ask, in the order in which it is worked out."""
+
+
+def _shared(name: str, value: pl.Expr) -> pl.Expr:
+    SHARED.append(value.alias(name))
+    return col(name)
+
+
 # What this log can show.
 _ASSETS_USUAL = (col("assets_usual") >= 0.5) | (col("assets_on_arrival") >= 0.25)
 ASSETS_TELL = _ASSETS_USUAL & (~col("blind") | (col("agents_usual") >= 0.5))
@@ -44,8 +53,8 @@ _LINKS_TELL = col("links_usual") >= 0.5
 # One who was sent to an error, or only plays a video, had no page whose assets are missed.
 _UNINVITED = (col("missing") > 0) & ~col("from_outside") & ~col("from_inside")
 _ACTIVE = (col("pageviews") > 0) | col("posted") | _UNINVITED
-_UNPROVEN = ASSETS_TELL & _ACTIVE & ~LOADS & ~col("text_browser")
-_BARE = _UNPROVEN & col("styled") & (col("landing_plain") == 0)
+_UNPROVEN = _shared("unproven", ASSETS_TELL & _ACTIVE & ~LOADS & ~col("text_browser"))
+_BARE = _shared("bare", _UNPROVEN & col("styled") & (col("landing_plain") == 0))
 _BARE_WALK = _BARE & _LINKS_TELL & ~col("blind") & ~col("icon")
 
 # Pace. A browser with a warm cache may restore tabs, which count as one page.
@@ -80,7 +89,7 @@ _READS_ROBOTS_TXT = (col("robots_txt_first") & ~col("icon")) | (
 )
 
 # Company. For each browser that loads assets, about this many come with a warm cache.
-_WARM = (2 * (1 - col("assets_usual")) / col("assets_usual")).clip(0.3, 6)
+_WARM = _shared("warm", (2 * (1 - col("assets_usual")) / col("assets_usual")).clip(0.3, 6))
 
 
 # One who comes daily keeps a warm cache for weeks, and is a company of one.
@@ -99,13 +108,16 @@ def _excess(company: str) -> pl.Expr:
     return pl.max_horizontal(weeks, today)
 
 
+_EXCESS = {company: _shared(f"{company}_excess", _excess(company)) for company in COMPANIES}
+
+
 def _swarms(company: str, *, beyond: float, most: int) -> pl.Expr:
     """How often the excess doubles beyond what is tolerated."""
-    return (_excess(company) / beyond).log(2).floor().clip(0, most)
+    return (_EXCESS[company] / beyond).log(2).floor().clip(0, most)
 
 
 def _browses(company: str) -> pl.Expr:
-    return _UNPROVEN & (col(f"{company}_loads") >= 1) & (_excess(company) < 2)
+    return _UNPROVEN & (col(f"{company}_loads") >= 1) & (_EXCESS[company] < 2)
 
 
 _GUESSES = (

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
 from mining.sessions.reasons import Reason
 from mining.sessions.robots.evidence import with_evidence
-from mining.sessions.robots.signs import ASSETS_TELL, CERTAIN, DOUBTFUL, REFERRERS_TELL, SIGNS
+from mining.sessions.robots.signs import (
+    ASSETS_TELL,
+    CERTAIN,
+    DOUBTFUL,
+    REFERRERS_TELL,
+    SHARED,
+    SIGNS,
+)
 from mining.sessions.rules import Rules
 
 
-def judge(conduct: pl.DataFrame, evidence: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def judge(conduct: pl.DataFrame, evidence: Iterable[pl.DataFrame], rules: Rules) -> pl.DataFrame:
     """One row for each row of `conduct`. Takes linear time, but for a sort of the evidence.
 
     `reason` is 0 for a person, and `points` their sum. Bit `i` of `signs` is set if `SIGNS[i]`
@@ -22,9 +31,9 @@ def judge(conduct: pl.DataFrame, evidence: pl.DataFrame, rules: Rules) -> pl.Dat
     if "no_assets" in rules.ignored_signs:
         stays = stays.with_columns(assets_usual=0.0, assets_on_arrival=0.0)
     points = _points(stays, rules)
-    total = points.sum(axis=1, dtype=np.int16)
+    total = points.sum(axis=0, dtype=np.int16)
     robots = np.flatnonzero((total >= DOUBTFUL) & ~conduct["vouched"].to_numpy())
-    chief = _chief_signs(points[robots])
+    chief = _chief_signs(points[:, robots].T)
     kinds = np.array([sign.reason or Reason.NO_ASSETS for sign in SIGNS], np.uint8)[chief]
     groups = _groups(conduct[robots], kinds, chief)
     upheld = ~groups.is_in(rules.cleared_groups).to_numpy()
@@ -34,20 +43,21 @@ def judge(conduct: pl.DataFrame, evidence: pl.DataFrame, rules: Rules) -> pl.Dat
     return stays.select(assets_tell=ASSETS_TELL, referrers_tell=REFERRERS_TELL).with_columns(
         reason=reasons,
         points=total,
-        signs=((points != 0) @ (1 << np.arange(len(SIGNS)))).astype(np.int64),
+        signs=sum((row != 0) * (1 << bit) for bit, row in enumerate(points)),
         group=groups.clear(len(conduct)).scatter(robots, groups),
     )
 
 
 def _points(stays: pl.DataFrame, rules: Rules) -> np.ndarray:
-    """A row for each stay, and a column for each sign."""
-    columns = {}
-    for sign in SIGNS:
-        silenced = sign.reason is not None and sign.reason.name.lower() in rules.ignored_signs
-        columns[sign.name] = sign.holds.cast(pl.Int8, strict=False).fill_null(0) * (
-            0 if silenced else sign.points
-        )
-    return stays.lazy().select(**columns).collect().to_numpy()
+    """A row for each sign, and a column for each stay."""
+    for shared in SHARED:
+        stays = stays.with_columns(shared)
+    times = stays.select(**{one.name: one.holds.cast(pl.Int8, strict=False) for one in SIGNS})
+    points = np.zeros((len(SIGNS), len(stays)), np.int8)
+    for row, sign in zip(points, SIGNS, strict=True):
+        if sign.reason is None or sign.reason.name.lower() not in rules.ignored_signs:
+            np.multiply(times[sign.name].fill_null(0).to_numpy(), sign.points, out=row)
+    return points
 
 
 def _chief_signs(points: np.ndarray) -> np.ndarray:

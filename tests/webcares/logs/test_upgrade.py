@@ -9,6 +9,7 @@ import time
 import polars as pl
 import pytest
 
+from mining.store.packs import Pack
 from tests.browser import environment, run
 from tests.stored_home import FOLDER
 
@@ -16,12 +17,14 @@ FIELDS = ("peer", "method", "target", "referrer", "agent")
 
 
 def stored_lines(home):
-    """Read from the files, which both formats write alike."""
+    """Of either format."""
     tables = []
     for folder in home.glob("sites/*/logs/lines-*"):
+        facts = json.loads((folder / "facts.json").read_text())
         rows, words = (pl.read_parquet(folder / f"{name}.parquet") for name in ("rows", "words"))
+        rows = Pack(folder).scan("rows").collect() if "constants" in facts else rows
         start = 0
-        for name, extent in json.loads((folder / "facts.json").read_text())["words"].items():
+        for name, extent in facts["words"].items():
             rows = rows.with_columns(words["word"].gather(rows[name] + start).alias(name))
             start += extent if isinstance(extent, int) else extent[1]
         tables.append(rows.select("time", "fingerprint", "status", "bytes", *FIELDS))
