@@ -226,7 +226,7 @@ class Classified:
         return (methods == method).fill_null(default).to_numpy().take(self.requests["method"])
 
     @cached_property
-    def _ahead(self) -> Mask:
+    def ahead(self) -> Mask:
         """The pages that came without being shown at once: prefetched, or as data."""
         requests, reasons = self.requests, self._reasons
         pages = carried_pages(requests.words["target"])
@@ -242,7 +242,7 @@ class Classified:
     def _shown(self, reasons: NDArray[np.uint8]) -> pl.DataFrame:
         """The `row` of each page that came ahead and was then shown, and that of its `proof`."""
         kept = reasons != Reason.DUPLICATE.value
-        ahead = self._ahead & kept
+        ahead = self.ahead & kept
         if not ahead.any():
             return pl.DataFrame(schema={"row": pl.Int64, "proof": pl.Int64})
         # A prerendered page loads its assets unseen, and those are marked as prefetched.

@@ -25,8 +25,9 @@ from polars import col
 from mining.sessions.coded import Coded
 from mining.sessions.documents import Kind, kinds_of
 from mining.sessions.hosts import Hosts
+from mining.sessions.prefetches import carried_pages
 from mining.sessions.rules import Rules
-from mining.sessions.urls import DEFAULT_RULES, bare, folded, normalised
+from mining.sessions.urls import DEFAULT_RULES, bare, folded, normalised, respelled
 
 Vote = tuple[str, str | None, str, bool, int, int]
 """The kind (slash, case or parameter), host, path or name, if alike, first day, and requests."""
@@ -34,7 +35,7 @@ Vote = tuple[str, str | None, str, bool, int, int]
 _GENERAL = 3
 """Pages that must show a habit before it is taken for the whole server's."""
 _MOST_PAGES = 20
-"""Each new entry has all days derived again, so their number is bounded."""
+"""Each new entry has the days that it touches derived again, so their number is bounded."""
 _FEWEST_VALUES = 20
 _SAME_SIZE = 0.02  # A page may hold the time, a token or its own URL.
 _TOKEN = r"(?-u)=(?:[\w.~-]{0,40}\d){3}[\w.~-]*(?:&|$)"
@@ -161,6 +162,33 @@ def _commonest_spellings(paths: Counter[str]) -> list[str]:
     return [
         max(both, key=lambda path: (paths[path], path)) for both in pages.values() if len(both) > 1
     ]
+
+
+def of_pages(rules: Rules) -> list[str]:
+    """The entries that change nothing but the URLs of their one page, as no other rule names it."""
+    entries = [entry for entry in rules.found_spellings if entry.startswith("page ")]
+    if not entries:
+        return []
+    pairs = (*rules.aliases, *rules.found_aliases)
+    typed = [*rules.ignored_pages, *(page for pair in pairs for page in pair)]
+    named = " ".join(map(respelled, typed)).lower()
+    return [entry for entry in entries if _folded(entry.removeprefix("page ")) not in named]
+
+
+def respelling(urls: pl.Series, rules: Rules) -> list[str]:
+    """Those entries `of_pages` that change one of these URLs.
+
+    >>> rules = Rules(found_spellings=("page /a/", "page /b/"))
+    >>> respelling(pl.Series(["/a/", "https://example.org/B?c=d"]), rules)
+    ['page /b/']
+    """
+    if not (entries := of_pages(rules)):
+        return []
+    urls = pl.concat([urls, carried_pages(urls).drop_nulls()])
+    paths = normalised(urls.str.splitn("?", 2).struct[0].unique(), DEFAULT_RULES)
+    others = paths.filter(~("page " + paths).is_in(entries))
+    changed = set(folded(others))
+    return [entry for entry in entries if _folded(entry.removeprefix("page ")) in changed]
 
 
 def described(entry: str) -> str:

@@ -12,6 +12,7 @@ from mining.sessions.classify import Classified
 from mining.sessions.coded import Coded
 from mining.sessions.hosts import Hosts
 from mining.sessions.rules import Rules
+from mining.sessions.spellings import of_pages
 from mining.store.folders import Folder, digest
 
 _NOT_DERIVED_FROM = ("hosts", "groups", "retention_days")
@@ -53,4 +54,7 @@ class Basis:
     @cached_property
     def _digest(self) -> str:
         rules = replace(self.rules, **{name: getattr(Rules, name) for name in _NOT_DERIVED_FROM})
+        # See `spelled` for the others.
+        general = sorted(set(rules.found_spellings).difference(of_pages(rules)))
+        rules = replace(rules, found_spellings=tuple(general))
         return digest(repr((rules, replace(self.hosts, inferred=False))))

@@ -6,7 +6,7 @@ those of its own lines that belong to theirs. After that, each pack is derived b
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from mining.sessions.addresses import households
 from mining.sessions.classify import OF_VISITORS
 from mining.sessions.coded import TEXTS, Coded, changes, stable_order
 from mining.sessions.cutting import cut
+from mining.sessions.spellings import respelling
 from mining.store.basis import Basis
 from mining.store.folders import Folder, digest
 from mining.store.packs import Pack
@@ -27,10 +28,15 @@ _SETTLED = pl.Schema({"visitor": pl.Int64, "until": pl.Int64})
 _BEFORE_ALL = -(2**62)
 
 
-def borders_of(basis: Basis, packs: Sequence[Pack], work: Work) -> dict[Pack, list[Folder]]:
-    """For each pack with a near neighbour, its folders of `edges` and of its `border`."""
+def borders_of(
+    basis: Basis, packs: Mapping[Pack, list[str]], work: Work
+) -> dict[Pack, tuple[Folder, Folder]]:
+    """For each pack with a near neighbour, its folders of `edges` and of its `border`.
+
+    The packs come in order, each with the spellings that touch it.
+    """
     chains = list(_chains([pack for pack in packs if pack.facts["rows"]], basis.rules.gap))
-    edges = {pack: basis.derived("edges", pack) for chain in chains for pack in chain}
+    edges = {pack: basis.derived("edges", pack, packs[pack]) for chain in chains for pack in chain}
     tasks = ({"pack": pack.name, "folder": folder.name} for pack, folder in edges.items())
     work.spread(find_edges, basis.pieces(tasks), "Finding visits past midnight")
 
@@ -44,7 +50,7 @@ def borders_of(basis: Basis, packs: Sequence[Pack], work: Work) -> dict[Pack, li
             if not border.exists():
                 work.check()
                 _settle(basis, pack, edges[pack], window, before, border)
-            found[pack], before = [edges[pack], border], border
+            found[pack], before = (edges[pack], border), border
     return found
 
 
@@ -95,8 +101,12 @@ def find_edges(piece: dict[str, Any], work: Work) -> None:
 
     numbered = requests.rows[rows].with_columns(visitor=visitors[rows])
     some = Coded.of([(numbered, requests.words)])
-    reasons = basis.classified(some).reasons(some["duplicate"])
-    lines = some.rows.with_columns(some.text(name) for name in TEXTS).filter(OF_VISITORS[reasons])
+    classified = basis.classified(some)
+    # What was fetched ahead may be shown on the other side of the border.
+    kept = (
+        OF_VISITORS[classified.reasons(some["duplicate"])] | classified.ahead & ~some["duplicate"]
+    )
+    lines = some.rows.with_columns(some.text(name) for name in TEXTS).filter(kept)
     batches = pack.read("files").select("file", "batch")
     basis.folder(piece["folder"]).write(
         {"edges": lines.join(batches, "file", maintain_order="left")}
@@ -120,36 +130,44 @@ def _settle(
     lines = nearby.with_columns(free=pl.col("time") > until).collect()
     own = pl.col("own")
     crossing = lines.filter("free").filter(own.any().over("visitor") & (~own).any().over("visitor"))
-    owned = crossing.with_columns(owned=_of_stays_begun_in(pack, crossing, basis))
+    crossing = crossing.hstack(_places_in_stays(pack, crossing, basis))
+    ends = pl.col("seen").filter("begun").max().over("visitor")
+    # A line that is in no stay goes along with those around it, as it may prove another shown.
+    goes_along = own | pl.col("time").is_between(pack.facts["last"], ends, "right")
+    owned = crossing.with_columns(owned=pl.coalesce("begun", goes_along, False))
 
     to_earlier, to_later = lines.filter(own, free=False), owned.filter(own, owned=False)
     lent = pl.concat([to_earlier["row"], to_later["row"]]).sort().to_frame()
-    borrowed = owned.filter(~own, "owned").drop("own", "free", "owned", "row", "visitor")
+    borrowed = owned.filter(~own, "owned")
+    borrowed = borrowed.drop("own", "free", "owned", "seen", "begun", "row", "visitor")
     settled = (
-        pl.concat([settled, owned.filter("owned").select("visitor", until="time")])
+        pl.concat([settled, owned.filter("begun").select("visitor", until="seen")])
         .filter(pl.col("until") >= pack.facts["last"] - basis.rules.gap)
         .group_by("visitor")
         .max()
         .sort("visitor")
     )
     # What is derived next goes by these digests, so a neighbour's other changes don't reach it.
-    trades = len(borrowed) or len(lent)
+    spelled = respelling(pl.concat([borrowed["target"], borrowed["referrer"]]), basis.rules)
+    traded = digest(f"{borrowed.write_json()} {lent.write_json()} {spelled}")
     border.write(
         {"borrowed": borrowed, "lent": lent, "settled": settled},
-        traded=digest(borrowed.write_json() + lent.write_json()) if trades else "",
+        traded=traded if len(borrowed) or len(lent) else "",
         settled=digest(settled.write_json()),
     )
 
 
-def _of_stays_begun_in(pack: Pack, lines: pl.DataFrame, basis: Basis) -> np.ndarray:
-    found = np.zeros(len(lines), bool)
-    if len(lines):
-        classified = basis.classified(Coded.of([(lines, {})]))
-        events = classified.events(classified.reasons(found))["events"]
-        stays = cut({column.name: column.to_numpy() for column in events}, basis.rules)
-        begun = (stays.starts >= pack.facts["first"]) & (stays.starts <= pack.facts["last"])
-        found[stays.events["row"][begun[stays.stay]]] = True
-    return found
+def _places_in_stays(pack: Pack, lines: pl.DataFrame, basis: Basis) -> pl.DataFrame:
+    """When each line was `seen`, and whether its stay was `begun` in the pack; null if in none."""
+    found = pl.DataFrame(schema={"seen": pl.Int64, "begun": pl.Boolean}).clear(len(lines))
+    if lines.is_empty():
+        return found
+    classified = basis.classified(Coded.of([(lines, {})]))
+    events = classified.events(classified.reasons(np.zeros(len(lines), bool)))["events"]
+    stays = cut({column.name: column.to_numpy() for column in events}, basis.rules)
+    begun = (stays.starts >= pack.facts["first"]) & (stays.starts <= pack.facts["last"])
+    values = {"seen": stays.events["time"], "begun": begun[stays.stay]}
+    return pl.DataFrame([one.scatter(stays.events["row"], values[one.name]) for one in found])
 
 
 def owned_lines(pack: Pack, border: Folder | None, columns: Collection[str] | None = None) -> Coded:

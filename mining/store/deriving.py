@@ -23,6 +23,7 @@ from mining.store.borders import borders_of, owned_lines
 from mining.store.folders import Folder
 from mining.store.packs import Pack
 from mining.store.requests import JudgedLines
+from mining.store.spelled import spelled_in
 from mining.store.totals import TOTALS, PackDays
 from mining.store.visits import visits_of
 from mining.traffic.visits import described
@@ -44,14 +45,16 @@ class Derived:
     visits: Folder
     edges: Folder | None = None
     border: Folder | None = None
+    spelled: Folder | None = None
 
     @classmethod
     def named(cls, root: Path, names: Sequence[str]) -> Derived:
-        return cls(Pack(root / names[0]), *(Folder(root / name) for name in names[1:]))
+        folders = {name.partition("-")[0]: Folder(root / name) for name in names[1:]}
+        return cls(Pack(root / names[0]), **folders)
 
     @property
     def names(self) -> list[str]:
-        folders = (self.pack, self.evidence, self.visits, self.edges, self.border)
+        folders = (self.pack, self.evidence, self.visits, self.edges, self.border, self.spelled)
         return [folder.name for folder in folders if folder]
 
     def judged_lines(self, basis: Basis, columns: set[str] | None = None) -> JudgedLines:
@@ -62,16 +65,19 @@ class Derived:
 
 def derive(basis: Basis, packs: Sequence[Pack], work: Work, *, totals: bool) -> list[Derived]:
     """Does only the steps whose inputs are new."""
-    borders = borders_of(basis, packs, work.part(0, 0.1))
+    spelled = spelled_in(basis, packs, work.part(0, 0.02))
+    entries = {pack: spelled[pack].facts["entries"] if spelled else [] for pack in packs}
+    borders = borders_of(basis, entries, work.part(0.02, 0.1))
     found: list[Derived] = []
     tasks, earlier = [], list[Derived]()
     for pack in packs:
-        at_border = borders.get(pack, [])
-        own = basis.derived("evidence", pack, at_border[-1].facts["traded"] if at_border else "")
+        edges, border = borders.get(pack, (None, None))
+        traded = border.facts["traded"] if border else ""
+        own = basis.derived("evidence", pack, entries[pack], traded)
         earlier = [one for one in earlier if one.pack.last_day >= pack.first_day - MEMORY_DAYS]
         evidence = [*(one.evidence for one in earlier), own]
         visits = basis.derived("visits", evidence, sorted(TOTALS) if totals else [])
-        found.append(Derived(pack, own, visits, *at_border))
+        found.append(Derived(pack, own, visits, edges, border, spelled.get(pack)))
         names = [one.names for one in (*earlier, found[-1])]
         tasks.append({"folder": visits.name, "packs": names, "totals": totals})
         earlier.append(found[-1])
