@@ -66,7 +66,9 @@ class Derived:
 def derive(basis: Basis, packs: Sequence[Pack], work: Work, *, totals: bool) -> list[Derived]:
     """Does only the steps whose inputs are new."""
     spelled = spelled_in(basis, packs, work.part(0, 0.02))
-    entries = {pack: spelled[pack].facts["entries"] if spelled else [] for pack in packs}
+    entries: dict[Pack, list[str]] = {
+        pack: spelled[pack].facts["entries"] if spelled else [] for pack in packs
+    }
     borders = borders_of(basis, entries, work.part(0.02, 0.1))
     found: list[Derived] = []
     tasks, earlier = [], list[Derived]()
