@@ -30,6 +30,7 @@ from webcares.health.totals import total
 from webcares.jobs.cache import cached
 from webcares.jobs.samples import Counts, making
 from webcares.jobs.side_by_side import side_by_side
+from webcares.jobs.waiting import leave_to_a_worker
 from webcares.logs.rules import rules_of
 from webcares.sites.models import Site
 from webcares.tracking.trends import trends
@@ -98,6 +99,8 @@ def _changes(selection: Selection, work: Work) -> Iterator[Finding]:
 @cached(TITLE)
 def findings_of(selection: Selection, work: Work | None = None) -> list[Finding]:
     """Best first, also those that are mended, and whatever the user has made of them."""
+    if selection.has_too_many:
+        leave_to_a_worker()
     if not (days := evidence.timeline_of(selection)) or not days.visits.any():
         return health_findings(selection, work=work)
     searches: list[Callable[[Work], list[Finding]]] = [

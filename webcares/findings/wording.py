@@ -15,7 +15,6 @@ from webcares.findings import change_wording, error_wording
 from webcares.findings.phrases import Name, day, or_elsewhere, spelled, when
 from webcares.sites.models import Site
 from webcares.structure import snapshots
-from webcares.structure.links import links_of
 from webcares.visits import overview
 from webcares.visits.selection import Selection
 from webcares.wording import counted
@@ -169,9 +168,8 @@ def table_of(findings: Iterable[Finding], name: Name = str) -> pl.DataFrame:
 
 def limit_of(selection: Selection) -> str:
     """Which kinds could not be looked for, and why."""
-    links = links_of(selection)
-    if links.crawl:
-        return "" if links.crawl.complete else "The crawl was cut short, so it shows no orphans."
+    if crawl := snapshots.latest(selection.site):
+        return "" if crawl.complete else "The crawl was cut short, so it shows no orphans."
     if overview.has_referrers(selection.site):
         return "Orphans, unvisited pages and unused links need a crawl of the site."
     return (

@@ -5,6 +5,7 @@ import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial, wraps
 from importlib.metadata import version
@@ -37,6 +38,8 @@ _ALIGNED = (np.ndarray, pl.Series, Sessions)
 
 _turns: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 _guard = threading.Lock()
+_stop: ContextVar[bytearray] = ContextVar("stop")
+"""That of the work at hand, which so reaches the results that it asks for without passing it."""
 
 
 def cached(
@@ -57,7 +60,7 @@ def cached(
 
         @wraps(function)
         def lookup(*args: Any, **kwargs: Any) -> Any:
-            work = kwargs.pop("work", None) or Work()
+            work = kwargs.pop("work", None) or Work(stop=_stop.get(bytearray(1)))
             site = args[0] if isinstance(args[0], Site) else args[0].site
             bound = signature.bind_partial(*args, **kwargs)
             bound.apply_defaults()
@@ -135,6 +138,7 @@ class _Entry:
         with _turn_of_process(self.path, work) if self.on_disk else _turn_of_thread(self.path):
             if kept := self.current():
                 return kept
+            work.check()
             kept = self._answer(work)
             if self.on_disk:
                 self._write(kept)
@@ -144,10 +148,14 @@ class _Entry:
     def _answer(self, work: Work) -> Kept:
         began, version = timezone.now(), self.site.version
         with reads.watching(self.site) as noted, samples.noting() as samplings:
+            # A worker could not take over a result that stays in this process.
+            stopping = _stop.set(work.stop if self.on_disk else bytearray(1))
             try:
                 result = self.call(work)
             except InputError as refusal:
                 result = InputError(str(refusal))
+            finally:
+                _stop.reset(stopping)
             if not noted:  # so it read what we can't see
                 reads.note(self.site, reads.of_everything)
             if self.by_rules:

@@ -6,7 +6,7 @@ import time
 from bisect import insort
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -19,6 +19,7 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from mining.errors import Cancelled
 from mining.work import Work
 from webcares.accounts.models import User
 from webcares.jobs import memory, queue
@@ -70,6 +71,13 @@ def _asking(url: str) -> str:
 _waiter: ContextVar[_Waiter | None] = ContextVar("waiter", default=None)
 for_a_page: ContextVar[bool] = ContextVar("for a page", default=False)
 """True within a job that took over from a request."""
+_in_the_server: ContextVar[bool] = ContextVar("in the server", default=False)
+
+
+def leave_to_a_worker() -> None:
+    """For work that is sure to outlast the `OVERTIME`, so that the server need not begin it."""
+    if _in_the_server.get():
+        raise Cancelled
 
 
 @contextmanager
@@ -141,7 +149,8 @@ class Slow:
             raise Pending(job)
         outcome = _in_background(partial(compute, work := Work()))
         if wait([outcome], max(waiter.deadline - time.time(), LEAST_PATIENCE)).done:
-            return outcome.result()
+            with suppress(Cancelled):
+                return outcome.result()
         overtime = threading.Timer(OVERTIME * (settings.PAGE_PATIENCE or 0), work.cancel)
         overtime.daemon = True
         overtime.start()
@@ -177,6 +186,7 @@ def _in_background(call: Callable[[], Any]) -> Future[Any]:
     outcome: Future[Any] = Future()
 
     def run() -> None:
+        _in_the_server.set(True)
         try:
             outcome.set_result(call())
         except BaseException as error:

@@ -101,4 +101,4 @@ def _failing_pages(site: Site, trouble: Trouble) -> list[str]:
     common = counts.filter(pl.col("people") >= LEAST_VISITORS)
     paths = common.sort("people", "target", descending=[True, False])["target"]
     day = datetime.fromtimestamp(trouble.since * 60, site.zone).date()
-    return without_addresses(paths, Selection(site, day).sessions())[:PAGES_NAMED].to_list()
+    return without_addresses(paths, Selection(site, day))[:PAGES_NAMED].to_list()

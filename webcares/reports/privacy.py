@@ -59,8 +59,7 @@ class Shareable(Selection):
     def title(self) -> str:
         """The site's name, unless that is an address."""
         with samples.noting():
-            sessions = self.private.sessions()
-        return next(iter(without_addresses(pl.Series([self.site.name]), sessions)), "")
+            return next(iter(without_addresses(pl.Series([self.site.name]), self.private)), "")
 
     def sessions(self) -> Sessions:
         return _screened(self.private)
@@ -101,10 +100,10 @@ class Shareable(Selection):
 
     def fit_to_name(self, events: pl.DataFrame) -> pl.DataFrame:
         with samples.noting():  # A sample only withholds more names.
-            sessions = self.private.sessions()
-            people = info(sessions).select(session="id", person=people_of(self.private))
+            visits, clients = info(self.private.sessions()), _clients_of(self.private)
+            people = visits.select(session="id", person=people_of(self.private))
         rows = events.join(people, "session")
-        common = _common(*numbered(rows["name"]), rows["person"], sessions)
+        common = _common(*numbered(rows["name"]), rows["person"], clients)
         return rows.filter(pl.col("name").is_in(common))
 
     def fit_to_show(self, terms: pl.DataFrame) -> pl.DataFrame:
@@ -158,31 +157,38 @@ def public_names(selection: Selection, work: Work | None = None) -> set[str]:
         [rows.select(_WHO) for rows in (met, info(sessions))], how="vertical_relaxed"
     )
     met = met.with_columns(person=_people(selection.site, everyone)[: len(met)])
+    clients = pl.concat([_clients_of(selection), met["client"].str.to_lowercase()])
     for column in ("target", "source"):
         rows = met.drop_nulls(column).group_by(column).agg(pl.col("person").n_unique())
         common = rows.filter(pl.col("person") >= LEAST_VISITORS)[column]
-        names.update(_without_clients(common, everyone["client"]))
+        names.update(_without_clients(common, clients))
     return names
 
 
-def without_addresses(texts: pl.Series, sessions: Sessions) -> pl.Series:
+def without_addresses(texts: pl.Series, selection: Selection) -> pl.Series:
     """The texts that hold no IP or e-mail address, and no visitor's host name."""
-    return _without_clients(texts, info(sessions)["client"])
+    return _without_clients(texts, _clients_of(selection))
+
+
+@cached("Reading the visits", on_disk=False)
+def _clients_of(selection: Selection) -> pl.Series:
+    return info(selection.sessions())["client"].cast(pl.String).unique().str.to_lowercase()
 
 
 def _without_clients(texts: pl.Series, clients: pl.Series) -> pl.Series:
+    """`clients` are in lower case."""
     words = texts.str.to_lowercase().str.extract_all(r"[\w-]+(?:\.[\w-]+)+")
-    # The words are few and the clients many, so the clients are looked up among the words.
-    clients = clients.cast(pl.String).str.to_lowercase()
-    named = clients.filter(clients.is_in(words.explode().drop_nulls().unique().implode()))
-    names_client = words.list.eval(pl.element().is_in(named.unique().implode())).list.any()
+    # Mostly the words are few and the clients many, so the clients are looked up among the words.
+    named = clients.filter(clients.is_in(words.explode().drop_nulls().implode()))
+    names_client = words.list.eval(pl.element().is_in(named.implode())).list.any()
     return texts.filter(~texts.str.contains(ADDRESS) & ~names_client)
 
 
-def _common(names: pl.Series, ids: ArrayLike, visitors: ArrayLike, sessions: Sessions) -> pl.Series:
-    """Of the `names`, those whose `ids` go with enough different visitors."""
-    counts = distinct_counts(ids, visitors, len(names))
-    return without_addresses(names.filter(counts >= LEAST_VISITORS), sessions).implode()
+def _common(names: pl.Series, ids: ArrayLike, people: ArrayLike, clients: pl.Series) -> pl.Series:
+    """Of the `names`, those whose `ids` go with enough different people."""
+    counts = distinct_counts(ids, people, len(names))
+    common = names.filter(counts >= LEAST_VISITORS).cast(pl.String)
+    return _without_clients(common, clients).implode()
 
 
 @cached("Reading the visits", on_disk=False)
@@ -214,13 +220,13 @@ def _people(site: Site, rows: pl.DataFrame) -> pl.Series:
 def _screened(selection: Selection) -> Sessions:
     sessions = selection.sessions()
     rows, names = info(sessions), sessions.pages.cast(pl.String)
-    visitors = people_of(selection)
-    pages = _common(names, sessions.clicks, visitors.gather(sessions.owners), sessions)
+    visitors, clients = people_of(selection), _clients_of(selection)
+    pages = _common(names, sessions.clicks, visitors.gather(sessions.owners), clients)
     # In the order of a hash, since the order of the names would hint at them.
     number = pl.lit(names).hash().rank("ordinal")
     shown = pl.when(names.is_in(pages)).then(names).otherwise(pl.format("rare page {}", number))
     rows = rows.with_columns(
-        *(_without_rare(rows[name], other, visitors, sessions) for name, other in OTHERS.items()),
+        *(_without_rare(rows[name], other, visitors, clients) for name, other in OTHERS.items()),
         client=pl.lit(""),
         agent=pl.lit(""),
     )
@@ -228,8 +234,8 @@ def _screened(selection: Selection) -> Sessions:
 
 
 def _without_rare(
-    values: pl.Series, other: str, people: pl.Series, sessions: Sessions
+    values: pl.Series, other: str, people: pl.Series, clients: pl.Series
 ) -> pl.Series:
-    values = values.cast(pl.String)
-    is_common = values.is_in(_common(*numbered(values), people, sessions)).fill_null(True)
-    return values.set(~is_common, other)
+    names, ids = numbered(values)
+    is_common = names.cast(pl.String).is_in(_common(names, ids, people, clients)).fill_null(True)
+    return names.cast(pl.String).set(~is_common, other).cast(values.dtype).gather(ids)

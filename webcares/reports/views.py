@@ -25,6 +25,7 @@ from webcares.findings.views import cards
 from webcares.jobs import samples
 from webcares.jobs.cache import cached
 from webcares.jobs.side_by_side import side_by_side
+from webcares.jobs.waiting import leave_to_a_worker
 from webcares.logs import stored
 from webcares.reports import summary
 from webcares.reports.privacy import LEAST_VISITORS, Shareable
@@ -38,7 +39,7 @@ from webcares.web.routes import PAGES, page
 TITLE = "Writing the report"
 FINDINGS_SHOWN = 12
 PATTERN_KINDS = ("paths", "sequences", "sets", "trees")
-SUMMARY = "Summary"
+NAME, SUMMARY = "Name", "Summary"
 CHAPTERS = {
     "Overview": "Who came, from where, and to which pages",
     "Findings": "All that is worth doing",
@@ -125,12 +126,14 @@ def _own(selection: Shareable, work: Work) -> dict[str, str]:
 
 @cached(TITLE)
 def _chapters(selection: Shareable, marks: list[str], work: Work | None = None) -> dict[str, str]:
-    """The `SUMMARY` too. The `marks` only key the cache: they take findings off the list."""
+    """With the site's `NAME` and the `SUMMARY`. The `marks` only key the cache."""
+    if selection.has_too_many:
+        leave_to_a_worker()
     autodiscover_modules("views")
     parts = [partial(_own, selection), *(partial(_borrowed, selection, one) for one in SECTIONS)]
     with timezone.override(selection.site.zone):
         own, *borrowed = side_by_side(selection.site, parts, work or Work())
-    return {
+    return {NAME: selection.title} | {
         title: "".join(part.get(title, "") for part in (*borrowed, own))
         for title in (SUMMARY, *CHAPTERS)
     }
@@ -160,7 +163,7 @@ def report_of(selection: Selection, work: Work | None = None) -> str:
     chapters = chapters_of(selection, work)
     first, last = (datetime.fromtimestamp(starts[n], UTC).astimezone(site.zone) for n in (0, -1))
     context = {
-        "name": Shareable.made_of(selection).title,
+        "name": chapters[NAME],
         "zone": site.timezone,
         "simulated": site.simulated,
         "first": first.date(),

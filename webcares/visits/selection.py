@@ -70,12 +70,13 @@ class Selection:
     @property
     def one_in(self) -> int:
         """By which the counts of `sessions` fall short."""
-        if self.segment and self._has_too_many:
+        if self.segment and self.has_too_many:
             return _chosen(self.private).one_in
         return _thinning(int(visits_by_day(self.site, self.first, self.last)["sessions"].sum()))
 
     @property
-    def _has_too_many(self) -> bool:
+    def has_too_many(self) -> bool:
+        """Whether its days hold more visits than fit in memory, whatever the segment."""
         return replace(self.private, segment="").one_in > 1
 
     def runs(self, work: Work | None = None) -> Iterator["Selection"]:

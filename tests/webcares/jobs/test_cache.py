@@ -9,6 +9,7 @@ from cachetools import LRUCache, TTLCache
 from django.utils import timezone
 
 from benchmarks.servers import until
+from mining.errors import Cancelled
 from mining.sessions.rules import Rules
 from mining.work import Work
 from tests.sample_logs import START, WORKED, import_text, log_of
@@ -175,6 +176,20 @@ def test_large_results_in_use_leave_less_room_for_others(site, monkeypatch):
         megabyte(site, 1), megabyte(site, 2), megabyte(site, 3)
         small(site, 4), small(site, 5), small(site, 6), small(site, 6)
     assert calls == [1, 2, 3, 4, 5, 6, 4, 5, 6]
+
+
+@cached("Adding")
+def given_up(site, work):
+    first = notes(site)
+    work.cancel()
+    return first + crawls(site)
+
+
+def test_cancelled_work_begins_no_further_result(site):
+    with pytest.raises(Cancelled):
+        given_up(site)
+    assert (notes(site), calls) == (0, ["notes"])
+    assert crawls(site) == 0
 
 
 def test_the_files_that_were_read_longest_ago_go_first(site, settings):

@@ -8,7 +8,7 @@ from mining import InputError
 from webcares.jobs import queue, runner, schedules, upkeep
 from webcares.jobs.cache import cached
 from webcares.jobs.models import Job
-from webcares.jobs.waiting import Pending, impatient
+from webcares.jobs.waiting import Pending, impatient, leave_to_a_worker
 
 calls = []
 
@@ -136,6 +136,21 @@ def test_work_that_ends_soon_after_the_page_needs_no_worker(site, settings, no_w
     assert site.jobs.get().state == "done"
     with impatient(None, "/page?"):
         assert awaited(site) == "there"
+
+
+@cached("Working for long")
+def too_slow(site, work=None):
+    leave_to_a_worker()
+    return "there"
+
+
+def test_work_that_is_sure_to_be_slow_goes_to_a_worker_at_once(site, settings, no_worker):
+    settings.PAGE_PATIENCE = 60
+    with impatient(None, "/page?"), pytest.raises(Pending) as pending:
+        too_slow(site)
+    runner.run(pending.value.job.pk)
+    with impatient(None, "/page?"):
+        assert too_slow(site) == "there"
 
 
 def test_a_page_hands_slow_work_to_a_job_and_a_newer_request_cancels_it(site, settings, no_worker):
