@@ -1,13 +1,15 @@
-"""The Celery application. A message carries only the id of a job, or the place of a piece."""
+"""The Celery application. A message carries only the id of a job, or where its pieces lie."""
 
 import logging
 import os
 from contextlib import suppress
+from threading import Semaphore
 from typing import Any, NoReturn
 
 from celery import Celery, Signature, group, signals
 from kombu.transport.sqlalchemy import Transport
 
+from mining.work import cores
 from webcares.jobs import memory, pieces, presence, runner
 
 log = logging.getLogger(__name__)
@@ -28,8 +30,8 @@ def run_job(job_id: int) -> None:
 
 
 @app.task
-def run_piece(folder: str, number: int) -> None:
-    pieces.run_elsewhere(folder, number)
+def run_piece(folder: str, count: int) -> None:
+    pieces.run_elsewhere(folder, count, over_workers.cores)
 
 
 def send(tasks: Signature, queue: str | None = None) -> None:
@@ -41,10 +43,10 @@ def send(tasks: Signature, queue: str | None = None) -> None:
 
 
 def _send_pieces(folder: str, count: int) -> None:
-    send(group(run_piece.s(folder, number) for number in range(count)), FOR_PIECES)
+    send(group(run_piece.s(folder, count) for _ in range(count)), FOR_PIECES)
 
 
-over_workers = pieces.OverWorkers(_send_pieces)
+over_workers = pieces.OverWorkers(_send_pieces, Semaphore(cores()))
 
 
 def connect() -> None:

@@ -1,14 +1,15 @@
 """The pieces of one `Work.spread`, as a group of Celery tasks.
 
-The workers take the pieces in order, and so does the job itself. So it ends even if no worker is
-free, and a piece that failed elsewhere, or whose worker died, falls to it.
-As with a job, a message only points at a piece, and whoever runs the piece holds its lock.
+Each task, and the job itself, takes the first free piece as soon as its worker has a core for it.
+So pieces begin in order, and a faster worker does more of them. The job ends even if no worker is
+free, and a piece that failed elsewhere, or whose worker died, falls to it. Whoever runs a piece
+holds its lock.
 """
 
 import json
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,8 @@ class OverWorkers:
     """A `Work.spreader`. `send(folder, count)` queues a task for each piece in a scratch folder."""
 
     send: Callable[[str, int], None]
+    cores: threading.Semaphore
+    """Those of this worker, which its jobs and tasks share."""
 
     def __call__(
         self, function: Callable[[Any, Work], Any], pieces: Sequence[Any], work: Work
@@ -41,12 +44,12 @@ class OverWorkers:
             yield from on_this_machine(function, pieces, work)
             return
         with presence.scratch() as folder:
-            tasks = [folder / f"{number}.task" for number in range(len(pieces))]
+            tasks = _tasks(folder, len(pieces))
             try:
                 for task, piece in zip(tasks, pieces, strict=True):
                     task.write_text(json.dumps([path_of(function), _portable(piece)]))
                 self.send(folder.name, len(tasks))
-                yield from _results(tasks, work)
+                yield from _results(tasks, self.cores, work)
             finally:
                 for task in tasks:
                     task.unlink(missing_ok=True)
@@ -56,25 +59,26 @@ class OverWorkers:
                         pass
 
 
-def _results(tasks: list[Path], work: Work) -> Results:
+def _results(tasks: list[Path], cores: threading.Semaphore, work: Work) -> Results:
     """Each result once it is there. Only when all pieces are taken does the job wait for one."""
     waiting = dict(enumerate(tasks))
     while waiting:
         work.check()
-        if not any(_run(task, work) for task in waiting.values()):
+        if not _run_next(waiting.values(), cores, work):
             presence.wait_until_free(_lock(next(iter(waiting.values()))), work)
         for number, task in list(waiting.items()):
             if _result(task).exists():
                 yield number, json.loads(_result(waiting.pop(number)).read_text())
 
 
-def run_elsewhere(folder: str, number: int) -> None:
+def run_elsewhere(name: str, count: int, cores: threading.Semaphore) -> None:
     """Runs a piece of another thread's job, and drops it as soon as that job has ended."""
-    task = settings.HOME / "scratch" / folder / f"{number}.task"
+    folder = settings.HOME / "scratch" / name
+    tasks = _tasks(folder, count)
     work, ended = Work(), threading.Event()
 
     def is_wanted() -> bool:
-        return task.exists() and presence.in_use(task.parent)
+        return tasks[0].exists() and presence.in_use(folder)
 
     def watch() -> None:
         while not ended.wait(WATCH_SECONDS):
@@ -86,7 +90,7 @@ def run_elsewhere(folder: str, number: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
     try:
         with suppress(Cancelled):
-            _run(task, work)
+            _run_next(tasks, cores, work)
     except Exception as error:
         if is_wanted():
             log.warning("A piece failed here, and is left to its job: %r", error)
@@ -94,8 +98,17 @@ def run_elsewhere(folder: str, number: int) -> None:
         ended.set()
 
 
+def _run_next(tasks: Iterable[Path], cores: threading.Semaphore, work: Work) -> bool:
+    """False if all are done, or are being run."""
+    while not cores.acquire(timeout=WATCH_SECONDS):
+        work.check()
+    try:
+        return any(_run(task, work) for task in tasks if not _result(task).exists())
+    finally:
+        cores.release()
+
+
 def _run(task: Path, work: Work) -> bool:
-    """False if the piece is done, or is being run."""
     with presence.claim(_lock(task)) as won:
         if not won or _result(task).exists():
             return False
@@ -104,6 +117,10 @@ def _run(task: Path, work: Work) -> bool:
         draft.write_text(json.dumps(import_string(function)(_local(piece), work)))
         draft.replace(_result(task))
         return True
+
+
+def _tasks(folder: Path, count: int) -> list[Path]:
+    return [folder / f"{number}.task" for number in range(count)]
 
 
 def _lock(task: Path) -> Path:

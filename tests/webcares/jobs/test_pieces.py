@@ -18,6 +18,14 @@ from webcares.jobs import pieces, presence
 ran = []
 
 
+def over_workers(send):
+    return Work(spreader=pieces.OverWorkers(send, threading.Semaphore()))
+
+
+def run_elsewhere(folder, count):
+    pieces.run_elsewhere(folder, count, threading.Semaphore())
+
+
 @pytest.fixture(autouse=True)
 def two_workers():
     ran.clear()
@@ -31,11 +39,11 @@ def helped():
     """A work whose tasks one other thread takes."""
 
     def send(folder, count):
-        for number in range(count):
-            other.submit(pieces.run_elsewhere, folder, number)
+        for _ in range(count):
+            other.submit(run_elsewhere, folder, count)
 
     with ThreadPoolExecutor(1) as other:
-        yield Work(spreader=pieces.OverWorkers(send))
+        yield over_workers(send)
 
 
 def in_company(piece, work):
@@ -63,12 +71,30 @@ def test_each_piece_runs_once_and_results_keep_their_order(helped):
     assert sorted(ran) == list(range(9))
 
 
+def alone(piece, work):
+    ran.append(f"{piece} begins")
+    threading.Event().wait(0.02)
+    ran.append(f"{piece} ends")
+
+
+def test_a_worker_with_one_core_runs_one_piece_at_a_time_and_in_order():
+    core = threading.Semaphore()
+
+    def send(folder, count):
+        for _ in range(count):
+            threads.submit(pieces.run_elsewhere, folder, count, core)
+
+    with ThreadPoolExecutor(3) as threads:
+        Work(spreader=pieces.OverWorkers(send, core)).spread(alone, list(range(5)))
+    assert ran == [f"{piece} {step}" for piece in range(5) for step in ("begins", "ends")]
+
+
 def test_a_job_ends_although_all_other_workers_are_busy():
     sent = []
-    work = Work(spreader=pieces.OverWorkers(lambda *group: sent.append(group)))
+    work = over_workers(lambda *group: sent.append(group))
     assert work.spread(doubled, [1, 2, 3]) == [2, 4, 6]
     ((folder, count),) = sent
-    pieces.run_elsewhere(folder, 0)  # too late, and harmless
+    run_elsewhere(folder, count)  # too late, and harmless
     assert (count, (settings.HOME / "scratch" / folder).exists()) == (3, False)
 
 
@@ -78,10 +104,10 @@ def test_a_worker_finds_the_root_wherever_it_mounts_the_data_folder(settings, tm
 
     def send(folder, count):
         settings.HOME = mount
-        pieces.run_elsewhere(folder, 0)
+        run_elsewhere(folder, count)
         settings.HOME = home
 
-    roots = Work(spreader=pieces.OverWorkers(send)).spread(root_of, [{"root": f"{home}/a"}] * 2)
+    roots = over_workers(send).spread(root_of, [{"root": f"{home}/a"}] * 2)
     assert roots == [f"{mount}/a", f"{home}/a"]
 
 
@@ -112,7 +138,7 @@ def test_the_piece_of_a_killed_worker_is_run_again():
         holders[0].stdout.readline()
         threading.Timer(0.3, holders[0].kill).start()
 
-    assert Work(spreader=pieces.OverWorkers(send)).spread(doubled, [1, 2, 3]) == [2, 4, 6]
+    assert over_workers(send).spread(doubled, [1, 2, 3]) == [2, 4, 6]
     with holders[0] as killed:
         assert killed.wait() == -9
 
