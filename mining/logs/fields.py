@@ -288,14 +288,13 @@ def read(role: Role, values: pl.Series) -> pl.DataFrame:
     table, value = values.to_frame("value"), pl.col("value")
 
     def fully(table: pl.DataFrame) -> pl.DataFrame:
-        return (table.select(role.prepare(value)) if role.prepare else table).select(
-            **role.read(value)
-        )
+        prepared = table.select(role.prepare(value)) if role.prepare else table
+        return prepared.select(**role.read(value))
 
     if not role.plain:
         return fully(table)
     pattern, quickly = role.plain
-    columns = table.select(**quickly(value))
+    columns = table.lazy().select(**quickly(value)).collect()  # lazily, shared parts run once
     others = (~values.str.contains(pattern)).arg_true()
     if others.is_empty():
         return columns

@@ -17,6 +17,7 @@ from mining.logs.memory import (
     byte_at,
     closing_quote,
     find,
+    half_at,
     inlined,
     inner,
     memcmp,
@@ -219,15 +220,34 @@ def _cut_json(
 
 
 @inlined
-def _hash(start: int, length: int) -> np.uint64:
-    value = U(length)
+def _short(start: int, length: int) -> np.uint64:
+    """Fewer than eight bytes as one number, read in parts that may overlap."""
+    if length >= 4:
+        return U(half_at(start)) << U(32) | U(half_at(start + length - 4))
+    if not length:
+        return U(0)
+    first, middle, last = byte_at(start), byte_at(start + length // 2), byte_at(start + length - 1)
+    return U(first) << U(16) | U(middle) << U(8) | U(last)
+
+
+@inlined
+def _same(one: int, other: int, length: int) -> bool:
     if length < 8:
-        for at in range(start, start + length):
-            value = value << U(8) | U(byte_at(at))
-        return value * _MIX
-    for at in range(start, start + length - 8, 8):
+        return _short(one, length) == _short(other, length)
+    return memcmp(one, other, length) == 0
+
+
+@inlined
+def _hash(start: int, length: int) -> np.uint64:
+    if length < 8:
+        return (_short(start, length) + U(length)) * _MIX
+    end = start + length
+    value, other = U(length) + word_at(start), word_at(end - 8)
+    for at in range(start + 8, end - 16, 16):
         value = (value << U(27) | value >> U(37)) * _MIX + word_at(at)
-    value = (value ^ value >> U(29)) * _MIX + word_at(start + length - 8)
+        other = (other << U(27) | other >> U(37)) * _MIX + word_at(at + 8)
+    value = (value ^ value >> U(29)) * _MIX + word_at(max(start, end - 16))
+    value = (value ^ value >> U(29)) * _MIX + other
     return (value ^ value >> U(32)) * _MIX
 
 
@@ -278,28 +298,25 @@ def _intern(
     `seconds` has room, the values are times.
     """
     values, mask = np.intp(pool.ctypes.data), len(table) - 1
-    code = 0
     for row in range(len(codes)):
         start, length = base + spans[row, 0], signed(spans[row, 1] - spans[row, 0])
         if len(seconds):
             memmove(values + used, start, length)
             start = values + used
             length, seconds[row] = _to_hour(start, length)
-        # Neighbouring lines often share a value, and comparing is cheaper than hashing.
-        slot = -1
-        while not (
-            code
-            and entries[code, 1] == length
-            and not memcmp(values + entries[code, 0], start, length)
-        ):
-            slot = (slot + 1 if slot >= 0 else signed(_hash(start, length) >> U(40))) & mask
+        slot = signed(_hash(start, length) >> U(40)) & mask
+        code = signed(table[slot])
+        while code:
+            if entries[code, 1] == length and _same(values + entries[code, 0], start, length):
+                break
+            slot = (slot + 1) & mask
             code = signed(table[slot])
-            if not code:
-                memmove(values + used, start, length)
-                code = signed(entries[0, 0]) + 1
-                table[slot] = entries[0, 0] = code
-                entries[code, 0], entries[code, 1] = used, length
-                used += length
+        if not code:
+            memmove(values + used, start, length)
+            code = signed(entries[0, 0]) + 1
+            table[slot] = entries[0, 0] = code
+            entries[code, 0], entries[code, 1] = used, length
+            used += length
         codes[row] = code - 1
     return used
 

@@ -145,8 +145,10 @@ def stable_order(values: NDArray) -> NDArray[np.int64]:
     keys = keys.view(np.uint64) << np.uint64(row_bits) | np.arange(len(values), dtype=np.uint64)
     keys.sort()
     order = keys.view(np.int64) & (1 << row_bits) - 1
-    # The leading bits nearly always decide, and then the second sort has nothing to do.
-    return order.take(np.argsort(values.take(order), kind="stable")) if lost_bits else order
+    in_order = values.take(order)
+    if (in_order[1:] < in_order[:-1]).any():  # The leading bits nearly always decide.
+        return order.take(np.argsort(in_order, kind="stable"))
+    return order
 
 
 def distinct(codes: NDArray) -> tuple[NDArray, NDArray]:

@@ -90,9 +90,8 @@ def _tidied(urls: pl.Series, rules: Rules) -> pl.Series:
     parts = urls.str.splitn("?", 2).struct.rename_fields(["path", "query"]).struct.unnest()
     path = ("/" + pl.col("path")).str.replace_all(_SESSION_IN_PATH, "")
     path = path.str.replace_all("//+", "/").str.replace(_INDEX, "/").replace("", "/")
-    query = pl.lit(_kept(parts["query"], rules))
-    page = pl.when(query != "").then(path + "?" + query).otherwise(path)
-    return parts.select(page.alias("page")).to_series()
+    query = ("?" + _kept(parts["query"], rules)).fill_null("")
+    return parts.select(page=path + query).to_series()
 
 
 def _kept(queries: pl.Series, rules: Rules) -> pl.Series:

@@ -92,7 +92,8 @@ class Pack(Folder):
         rows = rows.with_columns(day=days_of(rows["time"].to_numpy(), zone))
         rejected = lines.rejected.with_columns(day=days_of(lines.rejected["time"].to_numpy(), zone))
         counted, time = ~rows["duplicate"].to_numpy(), rows["time"]
-        days = pl.concat([rows["day"], rejected["day"]]).value_counts().sort("day")
+        runs = pl.concat([rows["day"], rejected["day"]]).rle().struct.unnest()
+        days = runs.group_by("value").sum().sort("value")
         of_viewings = files.filter(stream=viewings.STREAM)["file"].implode()
         is_viewing = rows["file"].is_in(of_viewings).to_numpy()
         constants = _constants(rows)

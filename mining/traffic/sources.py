@@ -9,6 +9,7 @@ from urllib.parse import unquote_plus
 
 import polars as pl
 
+from mining.sessions.coded import numbered_texts
 from mining.sessions.rules import CHANNELS, Pairs, name_and_channel
 
 LONGEST_NAME = 200
@@ -43,7 +44,7 @@ _COUNTRY_ENDING = re.compile(r"\.(?:com?\.[a-z]{2}|[a-z]{2}|com|cat)$")
 _PARAMETER = r"(?i)[?&](?:amp;)?"
 _TAGS = "(?:utm|mtm|pk)"
 # The parameters by which forums and video sites tell their pages apart. Others may hold secrets.
-_PAGE_NUMBER = r"[?&]((?:id|v|p|t|topic)=[\w.-]{1,20})(?:[&#]|$)"
+_PAGE_NUMBER = r"[?&]((?:id|v|p|t|topic)=[0-9A-Za-z_.-]{1,20})(?:[&#]|$)"
 
 
 @lru_cache(maxsize=16)
@@ -153,12 +154,9 @@ def referring_pages(referrers: pl.Series) -> pl.Series:
     >>> referring_pages(pl.Series(["http://www.a.example/b?k=1", "http://a.example/"])).to_list()
     ['a.example/b', None]
     """
-    url = pl.first()
-    host = url.str.extract(r"^https?://(?:[^/?#@]*@)?([^/?#]+)").str.to_lowercase()
-    path = url.str.extract(r"^https?://[^/?#]+([^?#;]*)")
-    number = ("?" + url.str.extract(_PAGE_NUMBER)).fill_null("")
-    rest = path + number
-    page = pl.when(~rest.is_in(["", "/"])).then(host.str.strip_prefix("www.") + rest)
-    distinct = referrers.unique().drop_nulls()
-    pages = distinct.to_frame().select(page.str.head(LONGEST_NAME)).to_series()
-    return referrers.replace_strict(distinct, pages, default=None, return_dtype=pl.String)
+    urls, places = numbered_texts(referrers)
+    hosts = urls.str.extract(r"^https?://(?:[^/?#@]*@)?([^/?#]+)").str.to_lowercase()
+    numbers = ("?" + urls.str.extract(_PAGE_NUMBER)).fill_null("")
+    rests = urls.str.extract(r"^https?://[^/?#]+([^?#;]*)") + numbers
+    pages = hosts.str.strip_prefix("www.") + rests.replace(["", "/"], None)
+    return pages.str.head(LONGEST_NAME).gather(places).rename(referrers.name)
