@@ -144,6 +144,8 @@ def peer(keep: Path, millions: int = 10) -> Iterator[Row]:
         write_hits(filling.history(traffic, logs), logs / "access.log")
         (logs / "filled").touch()
     years = [days_before(365, back) for back in range(1, 9)]
+    # Or only the first of the two would wait for the disk.
+    subprocess.run(["cat", logs / "access.log"], stdout=subprocess.DEVNULL, check=True)
     with TemporaryDirectory(dir=keep) as scratch:
         script, ranges = (
             Path(__file__).with_name("clickhouse.py"),

@@ -19,6 +19,7 @@ class _QuickCache(FunctionCache):
     """Loads machine code without importing the compiler and SciPy, which takes a third of a second.
 
     It leans on Numba's internals, so any other version than `_TRIED_WITH` keeps its own cache.
+    No kernel may hash text, as the symbols for that come with the compiler.
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

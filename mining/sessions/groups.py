@@ -18,7 +18,7 @@ def numbers_of(column: pl.Series) -> NDArray:
 
 
 class Groups:
-    """The rows that agree in all keys, which are whole numbers or truths. In order of those.
+    """The rows that agree in all keys, in order of those. A key is a truth, or has 32 bits.
 
     >>> groups = Groups(np.array([7, 5, 7, 7]), np.array([True, True, True, False]))
     >>> groups.rows.tolist(), groups.sizes.tolist(), groups.sum(np.array([1, 2, 4, 8])).tolist()

@@ -19,6 +19,18 @@ def test_a_later_process_has_nothing_to_compile():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_kernels_from_the_disk_need_nothing_of_the_compiler():
+    script = """if True:
+        import sys
+        from mining import Sessions, mine, warming
+        found = mine(Sessions.from_lists(["ab", "ab"]), min_count=2)
+        print(len(found), "scipy.linalg" in sys.modules)
+        warming.warm_up()"""
+    warm_up()
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (0, ["3", "False"]), done.stderr
+
+
 def test_a_listener_hears_of_compiling_first(monkeypatch):
     monkeypatch.setattr(warming, "needs_compiling", lambda: True)
     heard = []
