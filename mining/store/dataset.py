@@ -170,6 +170,16 @@ class Dataset:
         lines = scan(packs, "rejected")
         return (lines.filter(batch=batch) if batch else lines).select(*REJECTED_IN_FILE)
 
+    def extents(self) -> dict[str, tuple[int, int]]:
+        """By import, the times of its first and its last stored line."""
+        if not self.derived:
+            return {}
+        ends = {"first": pl.min("time"), "last": pl.max("time")}
+        files = pl.concat(pack.scan("rows").group_by("file").agg(**ends) for pack in self.packs)
+        files = files.join(scan(self.packs, "files").select("file", "batch").unique(), "file")
+        found = files.group_by("batch").agg(pl.min("first"), pl.max("last")).collect()
+        return {batch: (first, last) for batch, first, last in found.iter_rows()}
+
     def coverage(self) -> pl.DataFrame:
         """The hours that have any line, as seconds since 1970, and how many `requests`."""
         return self._coverage

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -69,6 +69,7 @@ def publishing(
     Without `grace`, no earlier version stays, since it holds what must be deleted.
     """
     changes = after.changed_reasons(before)
+    moved = after.extents() if before.packs and before.zone != after.zone else {}
     with transaction.atomic():
         Publication.objects.filter(site=site).delete()
         Publication.objects.create(site=site, manifest=after.manifest, derivation=DERIVATION)
@@ -78,6 +79,7 @@ def publishing(
             site.leftovers.create(folders=sorted(folders), until=timezone.now() + grace)
         yield
         _recount(site, changes)
+        _redate(site, moved)
         _save_spellings(site, after.rules.found_spellings)
         site.changed("logs" if grace else "all")
     if grace is None:
@@ -105,6 +107,13 @@ def _recount(site: Site, changes: dict[str, dict[str, int]]) -> None:
         reasons.update(changes[record.batch])
         record.count(reasons)
         record.save()
+
+
+def _redate(site: Site, extents: dict[str, tuple[int, int]]) -> None:
+    """Lines that name no zone have moved with the site's."""
+    for batch, times in extents.items():
+        first, last = (datetime.fromtimestamp(time, UTC) for time in times)
+        site.imports.filter(batch=batch).update(first=first, last=last)
 
 
 def tidy_when_due(site: Site, work: Work | None = None) -> None:

@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -114,6 +114,8 @@ def test_a_corrected_zone_moves_the_days_and_doubles_no_line(site, tmp_path):
         (14 * 3600 + 1800, ["/zoned"]),
     ]
     assert list(stored.sessions(site, date(2026, 3, 3))) == [["/zoned"]]
+    extent = START - timedelta(hours=1), START + timedelta(hours=14.5)
+    assert list(site.imports.values_list("first", "last")) == [extent, extent]
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "Pacific/Honolulu"])
