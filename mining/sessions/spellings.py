@@ -172,7 +172,7 @@ def of_pages(rules: Rules) -> list[str]:
     pairs = (*rules.aliases, *rules.found_aliases)
     typed = [*rules.ignored_pages, *(page for pair in pairs for page in pair)]
     named = " ".join(map(respelled, typed)).lower()
-    return [entry for entry in entries if _folded(entry.removeprefix("page ")) not in named]
+    return [entry for entry in entries if _folded(entry.removeprefix("page /")) not in named]
 
 
 def respelling(urls: pl.Series, rules: Rules) -> list[str]:

@@ -23,9 +23,8 @@ from mining.store.folders import Folder, digest
 from mining.store.packs import Pack
 from mining.work import Work
 
-_SETTLED = pl.Schema({"visitor": pl.Int64, "until": pl.Int64})
-"""The time up to which a visitor's lines belong to earlier packs."""
-_BEFORE_ALL = -(2**62)
+_SETTLED = pl.Schema({"edges": pl.String, "row": pl.UInt32, "time": pl.Int64})
+"""The lines that belong to this pack or an earlier one, as far as the next may meet them."""
 
 
 def borders_of(
@@ -123,11 +122,13 @@ def _settle(
 ) -> None:
     settled = before.read("settled") if before else _SETTLED.to_frame()
     nearby = pl.concat(
-        (folder.scan("edges").with_columns(own=folder == edges) for folder in window),
-        how="diagonal",
+        (one.scan("edges").with_columns(edges=pl.lit(one.name)) for one in window), how="diagonal"
     ).filter(pl.col("time").is_between(*_reach(pack, basis)))
-    until = pl.col("visitor").replace_strict(*settled, default=_BEFORE_ALL, return_dtype=pl.Int64)
-    lines = nearby.with_columns(free=pl.col("time") > until).collect()
+    lines = (
+        nearby.collect()
+        .join(settled.with_columns(free=False), _SETTLED.names(), "left", maintain_order="left")
+        .with_columns(pl.col("free").fill_null(True), own=pl.col("edges") == edges.name)
+    )
     own = pl.col("own")
     crossing = lines.filter("free").filter(own.any().over("visitor") & (~own).any().over("visitor"))
     crossing = crossing.hstack(_places_in_stays(pack, crossing, basis))
@@ -139,14 +140,9 @@ def _settle(
     to_earlier, to_later = lines.filter(own, free=False), owned.filter(own, owned=False)
     lent = pl.concat([to_earlier["row"], to_later["row"]]).sort().to_frame()
     borrowed = owned.filter(~own, "owned")
-    borrowed = borrowed.drop("own", "free", "owned", "seen", "begun", "row", "visitor")
-    settled = (
-        pl.concat([settled, owned.filter("begun").select("visitor", until="seen")])
-        .filter(pl.col("until") >= pack.facts["last"] - basis.rules.gap)
-        .group_by("visitor")
-        .max()
-        .sort("visitor")
-    )
+    borrowed = borrowed.drop("edges", "own", "free", "owned", "seen", "begun", "row", "visitor")
+    settled = pl.concat([settled, owned.filter("owned").select(*_SETTLED)])
+    settled = settled.filter(pl.col("time") >= pack.facts["last"] - basis.rules.gap)
     # What is derived next goes by these digests, so a neighbour's other changes don't reach it.
     spelled = respelling(pl.concat([borrowed["target"], borrowed["referrer"]]), basis.rules)
     traded = digest(f"{borrowed.write_json()} {lent.write_json()} {spelled}")

@@ -5,14 +5,15 @@ A pack is a task for any worker. It waits for no other pack's visits, only for t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from mining.sessions.classify import Classified
 from mining.sessions.coded import identity
@@ -33,7 +34,6 @@ SAMPLED_VISITORS = 5000
 """Enough to tell whether the clients are proxies. Their order is that of a hash."""
 _KEPT = ("day", "start", "visitor", "client", "agent", "landing", "requests", "pageviews", "assets")
 """Of a stay's conduct."""
-_LOCK_POLL_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,12 @@ def derive_pack(piece: dict[str, Any], work: Work) -> None:
     """Of the `packs`, the last. The others are those whose evidence it is judged by."""
     basis = Basis.of_piece(piece)
     *earlier, derived = (Derived.named(basis.root, names) for names in piece["packs"])
-    with _lock(derived.evidence):
+    with _finding(derived.evidence, work):
         found = _Found.in_pack(basis, derived)
     # Pieces begin in order, so this mostly waits a moment at most, and seldom does the work.
     for one in earlier:
         if not one.evidence.exists():
-            work.check()
-            with _lock(one.evidence):
+            with _finding(one.evidence, work):
                 if not one.evidence.exists():
                     _Found.in_pack(basis, one)
     evidence = (one.evidence.read("evidence") for one in (*earlier, derived))
@@ -126,10 +125,18 @@ def derive_pack(piece: dict[str, Any], work: Work) -> None:
     )
 
 
-def _lock(evidence: Folder) -> FileLock:
-    """Held by whoever is finding it."""
-    path = evidence.path.with_name("locks") / evidence.name
-    return FileLock(path, poll_interval=_LOCK_POLL_SECONDS)
+@contextmanager
+def _finding(evidence: Folder, work: Work) -> Iterator[None]:
+    """A lock that is held by whoever is finding it."""
+    lock = FileLock(evidence.path.with_name("locks") / evidence.name, poll_interval=0.005)
+    while not lock.is_locked:
+        work.check()
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @dataclass(frozen=True)

@@ -46,12 +46,7 @@ def _overlaps(spans: list[Span], new: Sequence[Pack], work: Work) -> pl.DataFram
     fresh = set(new)
 
     def compared(span: Span, work: Work) -> Shared | None:
-        during = pl.col("day").is_between(span.first, span.last)
-        columns, asked = ("fingerprint", "time", "file", "line"), ("peer", "forwarded", "target")
-        rows = pl.concat(  # Each pack has its own numbers for texts.
-            pack.scan("rows").filter(during).select(*columns, request=pl.struct(asked).hash(number))
-            for number, pack in enumerate(span.holders)
-        )
+        rows = pl.concat(_requests(pack, span) for pack in span.holders)
         files = scan(span.holders, "files").unique("file")
         arrived = scan(fresh.intersection(span.holders), "files").select("file")
         lately = {*spans[max(spans.index(span) - 1, 0)].holders, *span.holders}
@@ -69,6 +64,14 @@ def _overlaps(spans: list[Span], new: Sequence[Pack], work: Work) -> pl.DataFram
         return OVERLAPS.to_frame()
     holders = dict.fromkeys(pack for span in spans for pack in span.holders)
     return overlaps_of(shared, scan(holders, "files").collect())
+
+
+def _requests(pack: Pack, span: Span) -> pl.LazyFrame:
+    """As `shared_lines` wants them. Texts are hashed, as each pack has its own numbers for them."""
+    words = pack.words("peer", "forwarded", "target")
+    texts = [pl.lit(words[name].hash()).gather(pl.col(name)).alias(name) for name in words]
+    rows = pack.scan("rows").filter(pl.col("day").is_between(span.first, span.last))
+    return rows.select("fingerprint", "time", "file", "line", request=pl.struct(texts).hash())
 
 
 def without_batch(packs: Sequence[Pack], batch: str, zone: str, work: Work) -> list[Pack]:

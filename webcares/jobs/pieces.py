@@ -9,7 +9,7 @@ holds its lock.
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -98,10 +98,12 @@ def run_elsewhere(name: str, count: int, cores: threading.Semaphore) -> None:
         ended.set()
 
 
-def _run_next(tasks: Iterable[Path], cores: threading.Semaphore, work: Work) -> bool:
+def _run_next(tasks: Collection[Path], cores: threading.Semaphore, work: Work) -> bool:
     """False if all are done, or are being run."""
     while not cores.acquire(timeout=WATCH_SECONDS):
         work.check()
+        if all(_result(task).exists() for task in tasks):
+            return False
     try:
         return any(_run(task, work) for task in tasks if not _result(task).exists())
     finally:

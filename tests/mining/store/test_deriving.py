@@ -42,36 +42,45 @@ def fetched_ahead(second, page, referrer, **who):
     return hit(second, page, referrer, **who).replace("\n", ' "prefetch"\n')
 
 
-def midnight_log(rng):
+def midnight_log(rng, pauses):
     """Browsers that fetch pages ahead, and may then show them."""
-    lines = []
-    for number in range(1, 60):
-        who = {"client": f"198.18.0.{number}"}
-        second, page = MIDNIGHT - rng.randrange(120), rng.choice(["/", None])
-        lines += browse(second, ["/"], **who) if page else []
-        for step in range(rng.randrange(1, 5)):
-            second, following = second + rng.choice([0, 20, 50]), f"/{step}"
-            lines.append(fetched_ahead(second, following, page, **who))
-            if rng.random() < 0.7:
-                second, page = second + rng.choice([1, 20, 50]), following
-                lines += [hit(second, "/site.css", page, **who)] * (rng.random() < 0.7)
+    lines, pages = [], ["/a", "/b", "/c"]
+    for number in range(400):
+        who = {"client": f"198.18.{number // 200}.{number % 200 + 1}"}
+        second = MIDNIGHT - rng.randrange(3 * max(pauses))
+        for _ in range(rng.randrange(2, 9)):
+            second += rng.choice(pauses)
+            page, referrer = rng.choice(pages), rng.choice([*pages, None])
+            ways = [
+                fetched_ahead(second, page, referrer, **who),
+                hit(second, page, referrer, **who),
+            ]
+            lines.append(rng.choice([*ways, hit(second, "/site.css", page, **who)]))
     return sorted(lines, key=lambda line: line.split()[3])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_page_may_be_fetched_ahead_before_midnight_and_shown_after(tmp_path, monkeypatch, seed):
-    lines = midnight_log(random.Random(seed))
-    whole = derived(tmp_path, imported(tmp_path, [written(tmp_path, lines)]))
-    split = derived(tmp_path, by_day(tmp_path, monkeypatch, lines))
+@pytest.mark.parametrize(
+    ("rules", "pauses"),
+    [(Rules(), [0, 5, 60, 600, 1500]), (Rules(longest_hours=0.1), [0, 5, 60, 120])],
+)
+def test_a_page_may_be_fetched_ahead_before_midnight_and_shown_after(
+    tmp_path, monkeypatch, rules, pauses
+):
+    lines = midnight_log(random.Random(1), pauses)
+    packings = imported(tmp_path, [written(tmp_path, lines)]), by_day(tmp_path, monkeypatch, lines)
+    whole, split = (Dataset.derive(tmp_path, one, "UTC", rules, Work()) for one in packings)
     assert (len(whole.packs), len(split.packs)) == (1, 2)
-    assert whole.reasons()["prefetch"] > 10
-    assert {"/0", "/1"} < set(whole.sessions().pages)
+    assert 0 < whole.reasons()["prefetch"] < sum("prefetch" in line for line in lines)
     assert_same(split, whole)
 
 
 @pytest.mark.parametrize(
     ("rules", "renewed"),
-    [(Rules(), [False, True]), (Rules(aliases={"/fees": "/TEAM"}), [True, True])],
+    [
+        (Rules(), [False, True]),
+        (Rules(aliases={"/fees": "/TEAM"}), [True, True]),
+        (Rules(ignored_pages=["team"]), [True, True]),
+    ],
 )
 def test_adopting_a_spelling_renews_only_the_days_that_it_touches(
     tmp_path, monkeypatch, rules, renewed
@@ -85,5 +94,6 @@ def test_adopting_a_spelling_renews_only_the_days_that_it_touches(
     assert (before.rules.found_spellings, after.rules.found_spellings) == ((), ("page /team/",))
     pairs = zip(before.derived, after.derived, strict=False)
     assert [old.visits != new.visits for old, new in pairs] == renewed
-    assert set(after.sessions().pages) - {"/fees"} == {"/team/"}
+    afresh = imported(tmp_path / "afresh", [tmp_path / "access.log"])
+    assert_same(after, Dataset.derive(tmp_path / "afresh", afresh, "UTC", rules, Work()))
     assert Dataset.from_manifest(tmp_path, after.manifest) == after

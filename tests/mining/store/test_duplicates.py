@@ -65,6 +65,13 @@ def test_named_servers_that_share_lines_by_day_and_health_checks_by_night_both_c
     assert derived(tmp_path, stored).counts()["duplicates"] == 0
 
 
+def test_health_checks_of_two_servers_count_also_when_they_come_in_parts(tmp_path):
+    checks = [hit(n * 6, f"/health/{n % 10}") for n in range(80)]
+    one, two = written(tmp_path, checks[:40], "one"), written(tmp_path, checks[40:], "two")
+    stored = imported(tmp_path, [one, one, two, two], streams="abab")
+    assert derived(tmp_path, stored).counts()["duplicates"] == 0
+
+
 def test_a_filtered_copy_adds_nothing(tmp_path):
     lines = [hit(n * 30_000, f"/{n}") for n in range(30)]
     some = written(tmp_path, lines[:4] + lines[5::3], "some.log")
