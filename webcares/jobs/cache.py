@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass, replace
+from datetime import timedelta
 from functools import partial, wraps
 from importlib.metadata import version
 from pathlib import Path
@@ -26,12 +27,14 @@ from webcares.jobs import reads, results, samples
 from webcares.jobs.arguments import to_json
 from webcares.jobs.names import path_of
 from webcares.jobs.results import Kept
-from webcares.jobs.waiting import Pending, Slow, for_a_page, has_waited, make_do
+from webcares.jobs.waiting import Pending, Slow, for_a_page, has_waited, in_the_server, make_do
 from webcares.sites.models import Site
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+QUICK = timedelta(seconds=0.15)
+"""What a server makes in less gets no file: writing it would slow the page by up to a half."""
 _RELEASE = version("webcares")
 # These go row by row with the current visits, so an earlier one can't stand in.
 _ALIGNED = (np.ndarray, pl.Series, Sessions)
@@ -140,7 +143,7 @@ class _Entry:
                 return kept
             work.check()
             kept = self._answer(work)
-            if self.on_disk:
+            if self.on_disk and not (in_the_server.get() and timezone.now() - kept.made < QUICK):
                 self._write(kept)
             results.remember(self.path, kept)
             return kept

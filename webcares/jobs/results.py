@@ -4,6 +4,7 @@ import pickle
 import secrets
 import sys
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass, replace
@@ -29,6 +30,7 @@ LENT_SECONDS = 60
 last use, even if the budget has no room for them. All others then share what is left of it, or
 the `LARGE_SHARE` if that is more."""
 SMALLEST_BYTES = 2**14
+LOCK_SECONDS = 24 * 3600
 _SAMPLE = 100
 # The last two: a class or a stamp that has moved since the file was written.
 _UNREADABLE = (FileNotFoundError, EOFError, pickle.UnpicklingError, ImportError, AttributeError)
@@ -150,18 +152,20 @@ def write(site: Site, path: Path, kept: Kept) -> None:
 
 
 def trim() -> None:
-    """Deletes the files that were read longest ago, of all sites, but never the latest one."""
+    """Deletes the files that were read longest ago, of all sites, but never the latest one.
+    Old locks go too."""
     files = []
     for path in settings.HOME.glob("sites/*/cache/**/*"):
         with suppress(FileNotFoundError):
             if path.is_file() and path.suffix != ".lock":
                 files.append((path.stat(), path))
+            elif path.is_file() and time.time() - path.stat().st_mtime > LOCK_SECONDS:
+                path.unlink()
     size = 0
     for age, (status, path) in enumerate(sorted(files, key=lambda file: -file[0].st_mtime)):
         size += status.st_size + SMALLEST_BYTES
         if age and size > settings.CACHE_DISK_BYTES:
             path.unlink(missing_ok=True)
-            path.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def size_of(value: Any) -> int:

@@ -71,12 +71,13 @@ def _asking(url: str) -> str:
 _waiter: ContextVar[_Waiter | None] = ContextVar("waiter", default=None)
 for_a_page: ContextVar[bool] = ContextVar("for a page", default=False)
 """True within a job that took over from a request."""
-_in_the_server: ContextVar[bool] = ContextVar("in the server", default=False)
+in_the_server: ContextVar[bool] = ContextVar("in the server", default=False)
+"""True within the work that a request has begun, and may yet hand over."""
 
 
 def leave_to_a_worker() -> None:
     """For work that is sure to outlast the `OVERTIME`, so that the server need not begin it."""
-    if _in_the_server.get():
+    if in_the_server.get():
         raise Cancelled
 
 
@@ -186,7 +187,7 @@ def _in_background(call: Callable[[], Any]) -> Future[Any]:
     outcome: Future[Any] = Future()
 
     def run() -> None:
-        _in_the_server.set(True)
+        in_the_server.set(True)
         try:
             outcome.set_result(call())
         except BaseException as error:

@@ -9,7 +9,7 @@ from mining.columns import utc_time
 from mining.sessions.coded import changes
 from mining.traffic.counts import DIRECT, visit_rows
 from mining.traffic.totals import OF_VISITS, SUMS, traits
-from mining.work import Work
+from mining.work import Work, on_threads
 from webcares.jobs.cache import cached
 from webcares.jobs.samples import estimates
 from webcares.logs import stored
@@ -126,7 +126,8 @@ def _by_days(selection: Selection, every: str) -> pl.DataFrame:
     counted = by_day(selection).group_by(day.dt.truncate(every)).agg(_ADDED).sort("day")
     ids = daily(selection, "visitors").collect()
     bounds = [*ids["day"].search_sorted(counted["day"], "left"), len(ids)]
-    visitors = pl.Series([_distinct(ids["visitor"][start:end]) for start, end in pairwise(bounds)])
+    periods = [ids["visitor"][start:end] for start, end in pairwise(bounds)]
+    visitors = pl.Series(list(on_threads(lambda own, _: _distinct(own), periods, Work())))
     counted = counted.with_columns(visitors=visitors).upsample("day", every=every)
     return counted.with_columns(
         period=_beginning(day, zone), until=_beginning(day.dt.offset_by(every), zone)
