@@ -16,7 +16,6 @@ from django.urls import reverse
 from mining.errors import InputError
 from mining.warming import warm_up
 from webcares.accounts.first_owner import welcome_token
-from webcares.jobs.memory import share_one_heap
 from webcares.jobs.presence import present
 from webcares.jobs.upkeep import keep_up
 from webcares.request_bodies import Channel
@@ -29,7 +28,6 @@ THREADS = 8
 
 def run(host: str, port: int, *, web_only: bool = False, path: str = "/") -> None:
     """Serve until Ctrl-C or SIGTERM. `path` is the page that the printed link opens."""
-    share_one_heap()
     server = _listen(host, port)
     stopped = threading.Event()
     signal.signal(signal.SIGTERM, signal.default_int_handler)

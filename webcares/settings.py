@@ -29,6 +29,7 @@ DATABASES = {
     or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "webcares.sqlite3",
+        "CONN_MAX_AGE": 600,  # opening it takes a fifth of a quick request
         "OPTIONS": {
             "timeout": 60,
             # A transaction that begins as a reader fails at once if it later meets a writer.

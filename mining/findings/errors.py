@@ -74,9 +74,8 @@ def error_findings(errors: Errors, days: Timeline) -> list[Finding]:
     urls = urls.filter((pl.col("visitors") >= FEWEST_VISITORS) | pl.col("in_crawl"))
     urls = urls.sort("visitors", *keys, descending=True).head(MOST_URLS)
     met_of = met.join(urls, keys, "semi").partition_by(keys, as_dict=True)
-    served = (
-        errors.served.filter(~pl.col("redirects")).join(urls.lazy(), "target", "semi").collect()
-    )
+    is_failing = pl.col("target").is_in(urls["target"].implode())
+    served = errors.served.filter(is_failing, ~pl.col("redirects")).collect()
     served_of = served.partition_by("target", as_dict=True)
     faults = []
     for url in urls.iter_rows(named=True):

@@ -21,7 +21,7 @@ from mining.store import diagnosis
 from mining.store.basis import Basis
 from mining.store.days import day_number
 from mining.store.deriving import Derived, derive
-from mining.store.folders import digest, scan
+from mining.store.folders import digest, scan, small_table
 from mining.store.nothing import no_stays, no_total
 from mining.store.packs import REJECTED_IN_FILE, Pack
 from mining.store.requests import scan_requests
@@ -130,7 +130,12 @@ class Dataset:
         """The rows of one of `totals.TOTALS`, still to be added up."""
         if not (found := self._of_days(first, last)):
             return no_total(name).lazy()
-        return scan((one.visits for one in found), f"total-{name}").filter(_during(first, last))
+        folders, table = [one.visits for one in found], f"total-{name}"
+        if name == "traffic":  # a row a day, which nearly every page reads
+            rows = pl.concat((small_table(one, table) for one in folders), rechunk=True).lazy()
+        else:
+            rows = scan(folders, table)
+        return rows.filter(_during(first, last))
 
     def stays(self, first: date | None = None, last: date | None = None) -> pl.LazyFrame:
         """Who each stay was, beside its verdict. `day` is a number, as the judging has it."""

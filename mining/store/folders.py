@@ -90,6 +90,12 @@ def _facts(path: Path) -> dict[str, Any]:
     return json.loads((path / "facts.json").read_bytes())
 
 
+@lru_cache(maxsize=8192)
+def small_table(folder: Folder, table: str) -> pl.DataFrame:
+    """For one of a few rows, which take far less memory than opening their file takes time."""
+    return folder.read(table)
+
+
 def _sync(path: Path) -> None:
     with path.open("r+b") as written:
         os.fsync(written.fileno())

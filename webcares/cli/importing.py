@@ -1,7 +1,5 @@
 """`webcares import`."""
 
-import ctypes
-import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
 
 COUNTS = ("lines", "rejected", "duplicates", "robots", "other", "pageviews", "sessions")
 REJECTED_SHOWN = 5
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 @click.command("import")
@@ -47,7 +43,6 @@ def import_files(
     They may also be at s3://, gs://, az://, sftp:// or https:// addresses. Lines that were
     imported before count once, so files may overlap.
     """
-    _keep_freed_memory()
     boot.setup()
     from webcares.cli.remote_logs import fetched
     from webcares.logs.importing import import_logs
@@ -75,14 +70,6 @@ def import_files(
     emit(pl.DataFrame({count: [getattr(record, count)] for count in COUNTS}), as_json)
     for remark in remarks(site, record):
         say(remark)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands large freed arrays back to the system, and fetching them again is slow."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)  # or each thread would keep a store of its own
-        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def remarks(site: "Site", record: "Import") -> list[str]:

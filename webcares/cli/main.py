@@ -10,6 +10,7 @@ from importlib import import_module
 import click
 
 from mining.errors import InputError, disk_is_full
+from webcares.jobs.memory import reuse_freed_memory
 
 # name: (module, summary)
 COMMANDS = {
@@ -100,9 +101,7 @@ def shorten_start_and_exit() -> None:
     atexit.register(gc.freeze)
     # Our matrices are small, and the threads of OpenBLAS would only spin beside those of Polars.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Polars' allocator would hand memory back between two packs, and fetching it again is slow.
-    keeping = "dirty_decay_ms:10000,narenas:1,oversize_threshold:0"
-    os.environ.setdefault("_RJEM_MALLOC_CONF", keeping)
+    reuse_freed_memory()
 
 
 def _fail(message: str, status: int) -> None:

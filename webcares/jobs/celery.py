@@ -10,7 +10,7 @@ from celery import Celery, Signature, group, signals
 from kombu.transport.sqlalchemy import Transport
 
 from mining.work import cores
-from webcares.jobs import memory, pieces, presence, runner
+from webcares.jobs import pieces, presence, runner
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,6 @@ def connect() -> None:
 
 def work(jobs: int) -> None:
     """Be a worker: take from the queues in turn, so that no kind of task waits behind a crowd."""
-    memory.share_one_heap()
     signals.worker_shutting_down.connect(leave)
     with presence.present("worker") as name:
         log.info("%s takes up to %s jobs at once", name, jobs)

@@ -1,27 +1,26 @@
-"""Keeping a process's memory close to what it uses.
-
-NumPy's arrays come from the C library. That of GNU gives each thread a heap of its own, and holds
-on to what is freed in the middle of one. Other systems lack these functions, and need them less.
-"""
+"""What becomes of freed memory. Polars has an allocator of its own; NumPy uses the C library's."""
 
 import ctypes
-import platform
-from functools import cache
+import os
+import sys
 
-_M_ARENA_MAX = -8
-
-
-@cache
-def _glibc() -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def share_one_heap() -> None:
-    """What one thread frees, the next can use. Call it before starting any."""
-    if library := _glibc():
-        library.mallopt(_M_ARENA_MAX, 1)
+def reuse_freed_memory() -> None:
+    """Fetching it from the system again is slow. Call this before Polars is imported."""
+    keeping = "dirty_decay_ms:10000,narenas:1,oversize_threshold:0"
+    os.environ.setdefault("_RJEM_MALLOC_CONF", keeping)
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)  # or each thread would keep a store of its own
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, 32 * 2**20)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def give_back() -> None:
-    if library := _glibc():
-        library.malloc_trim(0)
+    """After long work. By itself, glibc holds on to all that lies between blocks in use."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

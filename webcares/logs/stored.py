@@ -4,6 +4,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
+from django.db import connection
 
 from mining.sessions import Sessions
 from mining.store import Dataset
@@ -18,14 +19,15 @@ def root_of(site: Site) -> Path:
 
 def dataset(site: Site) -> Dataset:
     """The current version. Keep it for a while to read several things from the same one."""
-    current = Publication.objects.filter(site=site)
 
     def opened() -> Dataset:
-        if publication := current.first():
+        if publication := Publication.objects.filter(site=site).first():
             return Dataset.from_manifest(root_of(site), publication.manifest)
         return Dataset(root_of(site), site.timezone)
 
-    version = current.values_list("pk", flat=True).first()
+    with connection.cursor() as cursor:  # A page asks dozens of times, and the ORM is far slower.
+        cursor.execute('SELECT MAX(id) FROM "logs_publication" WHERE site_id = %s', [site.pk])
+        [version] = cursor.fetchone()
     return cache.latest(site, "dataset", version, opened) if version else opened()
 
 

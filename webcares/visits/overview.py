@@ -1,6 +1,7 @@
 """How many came, when, from where, and to which pages: sums of the daily totals."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
+from math import ceil
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from mining.columns import utc_time
 from mining.sessions.coded import changes
 from mining.traffic.counts import DIRECT, visit_rows
 from mining.traffic.totals import OF_VISITS, SUMS, traits
-from mining.work import Work, on_threads
+from mining.work import Work, cores, on_threads
 from webcares.jobs.cache import cached
 from webcares.jobs.samples import estimates
 from webcares.logs import stored
@@ -56,6 +57,14 @@ def visit_column(selection: Selection, name: str) -> pl.Series:
 def _distinct(ids: pl.Series) -> int:
     """Sorting is quicker than hashing here, by up to four times."""
     return int(np.count_nonzero(changes(np.sort(ids.to_numpy()))))
+
+
+def _distinct_in_each(periods: list[pl.Series]) -> pl.Series:
+    """A core takes a run of them, since one alone is sorted sooner than it is handed over."""
+    size = max(ceil(len(periods) / cores()), 1)
+    runs = [periods[at : at + size] for at in range(0, len(periods), size)]
+    counts = on_threads(lambda run, _: list(map(_distinct, run)), runs, Work())
+    return pl.Series(list(chain.from_iterable(counts)), dtype=pl.Int64)
 
 
 @cached("Counting visits")
@@ -127,8 +136,7 @@ def _by_days(selection: Selection, every: str) -> pl.DataFrame:
     ids = daily(selection, "visitors").collect()
     bounds = [*ids["day"].search_sorted(counted["day"], "left"), len(ids)]
     periods = [ids["visitor"][start:end] for start, end in pairwise(bounds)]
-    visitors = pl.Series(list(on_threads(lambda own, _: _distinct(own), periods, Work())))
-    counted = counted.with_columns(visitors=visitors).upsample("day", every=every)
+    counted = counted.with_columns(visitors=_distinct_in_each(periods)).upsample("day", every=every)
     return counted.with_columns(
         period=_beginning(day, zone), until=_beginning(day.dt.offset_by(every), zone)
     )
