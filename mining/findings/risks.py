@@ -28,6 +28,7 @@ BY_ROBOTS = 0.9
 QUIET_DAYS, QUIET_GAPS = 7, 2
 """It is over after so many days, and so many times its longest pause."""
 
+_KEYS, _SUMS = ["target", "day"], ["requests", "bytes", "robot_bytes"]
 _target = pl.col("target")
 
 
@@ -53,8 +54,7 @@ def risky_days(served: pl.LazyFrame, kind: str, targets: tuple[str, ...]) -> pl.
 
 
 def _daily(served: pl.DataFrame) -> pl.DataFrame:
-    sums = pl.col("requests", "bytes", "robot_bytes").cast(pl.Int64).sum()
-    return served.group_by("target", "day").agg(sums)
+    return served.group_by(_KEYS).agg(pl.col(_SUMS).cast(pl.Int64).sum())
 
 
 def _downloads(served: pl.LazyFrame) -> pl.DataFrame:
@@ -71,7 +71,7 @@ def _downloads(served: pl.LazyFrame) -> pl.DataFrame:
 
 def _guesses(served: pl.LazyFrame) -> pl.DataFrame:
     by_robots = pl.col("robot_bytes") > BY_ROBOTS * pl.col("bytes")
-    sent = served.filter(sends=True, redirects=False).collect()
+    sent = served.filter(sends=True, redirects=False).select(*_KEYS, *_SUMS).collect()
     rows = _daily(sent.filter(_target.str.contains(LOGIN_FORM)))
     return rows.filter(by_robots, pl.col("requests") >= MANY_GUESSES)
 

@@ -59,7 +59,10 @@ def _uncrawled(selection: Selection, days: Timeline) -> list[Finding]:
     """By the busiest search engine. A segment chooses among people, and so has none."""
     if selection.segment or not (engine := crawlers.busiest_engine(selection)):
         return []
-    fetches, pages = crawlers.fetches_of(selection, engine), overview.page_counts(selection)
+    fetches = (
+        crawlers.fetches_of(selection, engine).drop("target", "token", "client").collect().lazy()
+    )
+    pages = overview.page_counts(selection)
     if crawl := crawl_for(selection):
         lacking = crawlers.pages_missed(selection, engine)["page"]
         too_new = evidence.newer_than_the_logs(selection, crawl)

@@ -71,26 +71,17 @@ class Shareable(Selection):
         rows = stored.totals(self.site, name, self.first, self.last)
         if name == "pages":  # Renaming is far quicker once the days are added up.
             rows = page_counts(self.private).lazy()
-        with samples.noting():  # It gives no figure.
-            shown = self.sessions()
+        with samples.noting():  # They give no figure.
+            shown, common = self.sessions(), _common_traits(self.private)
         if name != "traits":
             page = pl.col("page")
             rare = pl.format("rare page {}", page.hash().rank("dense") + len(shown.pages))
             is_common = page.is_in(shown.pages.implode())
             return rows.with_columns(pl.when(is_common).then(page).otherwise(rare))
         trait, value = pl.col("trait"), pl.col("value")
-        common = pl.concat(
-            info(shown)
-            .lazy()
-            .select(value=of_visit)
-            .unique()
-            .cast(pl.String)
-            .with_columns(trait=pl.lit(one))
-            for one, of_visit in TRAITS.items()
-        ).with_columns(common=True)
         is_common = pl.col("common").is_not_null() | trait.is_in(["channel", "device"])
         other = pl.when(trait == "source").then(pl.lit(RARE_SOURCE)).otherwise(pl.lit("(other)"))
-        rows = rows.join(common, ["trait", "value"], "left")
+        rows = rows.join(common.lazy(), ["trait", "value"], "left")
         return rows.with_columns(pl.when(is_common).then(value).otherwise(other)).drop("common")
 
     def renamed(self, lists: pl.Expr) -> pl.Expr:
@@ -231,6 +222,15 @@ def _screened(selection: Selection) -> Sessions:
         agent=pl.lit(""),
     )
     return replace(sessions, pages=pl.select(shown.alias(names.name)).to_series(), info=rows)
+
+
+@cached(None, on_disk=False)
+def _common_traits(selection: Selection) -> pl.DataFrame:
+    visits = info(_screened(selection))
+    return pl.concat(
+        visits.select(value=value.unique().cast(pl.String)).with_columns(trait=pl.lit(trait))
+        for trait, value in TRAITS.items()
+    ).with_columns(common=True)
 
 
 def _without_rare(

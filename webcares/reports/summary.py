@@ -68,7 +68,7 @@ def _change(selection: Shareable) -> dict[str, Any] | None:
 
 def health(selection: Shareable) -> dict[str, Any]:
     """For reports/health.html."""
-    public = list(public_names(selection.private))
+    public = pl.Series(list(public_names(selection.private)), dtype=pl.String).implode()
     errors = errors_of(selection.private).filter(pl.col("visits") > 0)
     shown = errors.filter(pl.col("target").is_in(public), pl.col("visits") >= LEAST_VISITORS)
     slow = speed_of(selection.private).filter(pl.col("page").is_in(public))

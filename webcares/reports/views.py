@@ -49,19 +49,19 @@ CHAPTERS = {
     "Clusters": "Pages that are used together",
     "Changes": "What is rising and falling",
 }
-# chapter: the (page, its section, its options) that it is made of
+# chapter: the (page, its section, its options) that it is made of. They are begun in this order.
 SECTIONS: dict[str, list[tuple[str, str, dict[str, str]]]] = {
-    "Overview": [("overview", "traffic/overview_section.html", {})],
-    "Journeys": [
-        ("journeys", "visits/flow_section.html", {}),
-        ("habits", "visits/habits_section.html", {}),
-    ],
     "Patterns": [
         ("patterns", "patterns/patterns_section.html", {"kind": kind, "top": "8"})
         for kind in PATTERN_KINDS
     ],
     "Clusters": [("structure", "clusters/structure_section.html", {})],
     "Changes": [("changes", "tracking/changes_section.html", {})],
+    "Journeys": [
+        ("journeys", "visits/flow_section.html", {}),
+        ("habits", "visits/habits_section.html", {}),
+    ],
+    "Overview": [("overview", "traffic/overview_section.html", {})],
 }
 OWN_STYLES = "theme layout components findings visits patterns clusters report"
 STYLES = ["vendor/bootstrap.min.css", *(f"css/{name}.css" for name in OWN_STYLES.split())]
@@ -99,6 +99,7 @@ def _remark(sampling: samples.Sampling | None) -> str:
 def _borrowed(selection: Shareable, title: str, work: Work) -> dict[str, str]:
     """What a chapter takes from the pages."""
     work.report(0, f"{TITLE}: {title.lower()}")
+    autodiscover_modules("views")
     return {title: "".join(_section(selection, *one) for one in SECTIONS[title])}
 
 
@@ -108,6 +109,7 @@ def _own(selection: Shareable, work: Work) -> dict[str, str]:
     with samples.noting():
         everything = search.findings_of(selection.private, work=work.part(0, 0.8))
         remark = _remark(samples.weakest())
+        autodiscover_modules("views")
         everything = search.still_open(selection.site, everything)
         found = selection.fit_to_tell(everything)
         findings = cards.section(setting, found[:FINDINGS_SHOWN])
@@ -129,7 +131,6 @@ def _chapters(selection: Shareable, marks: list[str], work: Work | None = None) 
     """With the site's `NAME` and the `SUMMARY`. The `marks` only key the cache."""
     if selection.has_too_many:
         leave_to_a_worker()
-    autodiscover_modules("views")
     parts = [partial(_own, selection), *(partial(_borrowed, selection, one) for one in SECTIONS)]
     with timezone.override(selection.site.zone):
         own, *borrowed = side_by_side(selection.site, parts, work or Work())

@@ -39,8 +39,7 @@ def lengths(selection: Selection, work: Work | None = None) -> pl.DataFrame:
     """`length` is written as the condition of a segment: 3, 11-20 or 51-."""
     selection.check()
     pages = visit_table(selection.private, "length").collect()["length"].to_numpy()
-    bars = np.searchsorted(LENGTHS, pages, "right") - 1
-    counts = np.bincount(bars, minlength=len(LENGTHS))
+    counts = np.add.reduceat(np.bincount(pages, minlength=LENGTHS[-1] + 1), LENGTHS)
     lasts = [*(start - 1 for start in LENGTHS[1:]), ""]
     spans = [f"{a}" if a == b else f"{a}-{b}" for a, b in zip(LENGTHS, lasts, strict=True)]
     shares = counts / max(len(pages), 1)
