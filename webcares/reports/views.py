@@ -15,9 +15,13 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header, urlencode
-from django.utils.module_loading import autodiscover_modules
 from django.utils.safestring import SafeString, mark_safe
 
+import webcares.clusters.views  # These declare the pages whose sections it takes.
+import webcares.patterns.views
+import webcares.tracking.views
+import webcares.traffic.views
+import webcares.visits.views  # noqa: F401
 from mining.errors import InputError
 from mining.work import Work
 from webcares.findings import search
@@ -99,7 +103,6 @@ def _remark(sampling: samples.Sampling | None) -> str:
 def _borrowed(selection: Shareable, title: str, work: Work) -> dict[str, str]:
     """What a chapter takes from the pages."""
     work.report(0, f"{TITLE}: {title.lower()}")
-    autodiscover_modules("views")
     return {title: "".join(_section(selection, *one) for one in SECTIONS[title])}
 
 
@@ -109,7 +112,6 @@ def _own(selection: Shareable, work: Work) -> dict[str, str]:
     with samples.noting():
         everything = search.findings_of(selection.private, work=work.part(0, 0.8))
         remark = _remark(samples.weakest())
-        autodiscover_modules("views")
         everything = search.still_open(selection.site, everything)
         found = selection.fit_to_tell(everything)
         findings = cards.section(setting, found[:FINDINGS_SHOWN])
