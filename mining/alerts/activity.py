@@ -31,7 +31,7 @@ def count_minutes(requests: pl.LazyFrame, starts: Mapping[str, pl.Series]) -> pl
     saw only an error, and `failed` those that met their first server error.
     """
     time = pl.col("time")
-    lines = requests.select("time", "stay", "fate", "status").collect()
+    lines = requests.select("time", "stay", "fate", "by_robot", "status").collect()
     of_people = lines.lazy().filter(BY_PERSON).drop_nulls("stay")
     times = {
         "logged": lines.lazy().select((time // 60).unique() * 60),

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,26 +14,28 @@ from tests.servers import need_servers
 
 PIECES = 12
 SPREAD = """
-import json, sys
+import os, sys
 from webcares import boot
 boot.setup()
 from mining.work import Work
 from tests.webcares.jobs import test_workers
 from webcares.jobs import celery
 work = Work(spreader=celery.over_workers)
-pieces = [{"root": sys.argv[1], "number": number} for number in range(test_workers.PIECES)]
+common = {"root": sys.argv[1], "job": os.getpid()}
+pieces = [common | {"number": number} for number in range(test_workers.PIECES)]
 print(*work.spread(test_workers.doubled, pieces))
 """
 
 
 def doubled(piece, work):
-    """The job waits for both workers to join in, and the first piece kills its own worker."""
+    """The job waits for both workers to join in, and the first of them to go on is killed."""
     root = Path(piece["root"])
     (root / f"ran-{os.getpid()}").touch()
     until(lambda: len(list(root.glob("ran-*"))) == 3, "the other workers", 30)
-    if piece["number"] == 0 and not (root / "killed").exists():
-        (root / "killed").touch()
-        os.kill(os.getpid(), signal.SIGKILL)
+    with suppress(FileExistsError):
+        if os.getpid() != piece["job"]:
+            (root / "killed").touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
     time.sleep(0.05)
     return 2 * piece["number"]
 
