@@ -19,7 +19,7 @@ import polars as pl
 
 from mining.derivation import DERIVATION
 
-_PLAIN = ("evidence", "fates", "clicks")
+_PLAIN = ("evidence", "fates", "clicks", "total-visitors")
 """Derived tables of numbers alone. As Arrow files they are written eight times as fast."""
 
 
