@@ -93,7 +93,7 @@ class Work:
         self, function: Callable[[Piece, Work], Result], pieces: Sequence[Piece], message: str = ""
     ) -> list[Result]:
         """`function(piece, work)` for every piece, on this machine's cores, results in order."""
-        return self._gather(on_this_machine, function, pieces, message)
+        return _in_order(self._run(on_this_machine, function, pieces, message))
 
     def spread(
         self, function: Callable[[Any, Work], Any], pieces: Sequence[Any], message: str = ""
@@ -106,30 +106,39 @@ class Work:
         >>> Work().spread(lambda piece, work: (piece["day"], piece["day"] + 1), [{"day": 1}])
         [[1, 2]]
         """
-        results = self._gather(self.spreader, function, _through_json(pieces), message)
-        return _through_json(results)
+        return _through_json(_in_order(self.spreading(function, pieces, message)))
 
-    def _gather(
+    def spreading(
+        self, function: Callable[[Any, Work], Any], pieces: Sequence[Any], message: str = ""
+    ) -> Results:
+        """As `spread`, for a caller that goes on while later pieces run. It must close this."""
+        return self._run(self.spreader, function, _through_json(pieces), message)
+
+    def _run(
         self,
         spreader: Spreader,
         function: Callable[[Piece, Work], Result],
         pieces: Sequence[Piece],
         message: str,
-    ) -> list[Result]:
+    ) -> Results:
         self.report(0, message)
         # A lone piece can report for the whole; several would make the bar jump about.
         if len(pieces) == 1:
-            return [function(pieces[0], self)]
-        results = {}
+            yield 0, function(pieces[0], self)
+            return
         with closing(spreader(function, pieces, Work(stop=self.stop))) as arriving:
-            for number, result in arriving:
-                results[number] = result
-                self.report(len(results) / len(pieces))
-        return [results[number] for number in range(len(pieces))]
+            for done, result in enumerate(arriving, 1):
+                self.report(done / len(pieces))
+                yield result
 
     def _overall(self, share: float) -> float:
         start, end = self.span
         return start + (end - start) * min(max(share, 0.0), 1.0)
+
+
+def _in_order(results: Results) -> list[Any]:
+    by_number = dict(results)
+    return [by_number[number] for number in range(len(by_number))]
 
 
 def _through_json(values: Sequence[Any]) -> list[Any]:

@@ -7,6 +7,7 @@ those of its own lines that belong to theirs. After that, each pack is derived b
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -37,19 +38,22 @@ def borders_of(
     chains = list(_chains([pack for pack in packs if pack.facts["rows"]], basis.rules.gap))
     edges = {pack: basis.derived("edges", pack, packs[pack]) for chain in chains for pack in chain}
     tasks = ({"pack": pack.name, "folder": folder.name} for pack, folder in edges.items())
-    work.spread(find_edges, basis.pieces(tasks), "Finding visits past midnight")
-
-    # One after another, as a visitor who never pauses is cut by when the visit before began.
+    finding = work.spreading(find_edges, basis.pieces(tasks), "Finding visits past midnight")
     found = {}
-    for chain in chains:
-        before = None
-        for number, pack in enumerate(chain):
-            window = [edges[other] for other in _within_reach(chain, number, basis)]
-            border = basis.derived("border", pack, window, before and before.facts["settled"])
-            if not border.exists():
-                work.check()
-                _settle(basis, pack, edges[pack], window, before, border)
-            found[pack], before = (edges[pack], border), border
+    with closing(finding):
+        # One after another, as a visitor who never pauses is cut by when the visit before began.
+        for chain in chains:
+            before = None
+            for number, pack in enumerate(chain):
+                window = [edges[other] for other in _within_reach(chain, number, basis)]
+                border = basis.derived("border", pack, window, before and before.facts["settled"])
+                if not border.exists():
+                    while not all(one.exists() for one in window):
+                        next(finding)
+                    work.check()
+                    _settle(basis, pack, edges[pack], window, before, border)
+                found[pack], before = (edges[pack], border), border
+        list(finding)  # A border may have outlasted its edges.
     return found
 
 
