@@ -52,3 +52,33 @@ def test_all_workers_take_pieces_and_a_killed_one_loses_none(queue):
         results = place.python("-c", SPREAD, place.folder / "home")
         assert results.split() == [str(2 * number) for number in range(PIECES)]
         assert {process.poll() for process in place.processes.values()} == {None, -signal.SIGKILL}
+
+
+SEND_TOGETHER = """
+import multiprocessing, sqlite3
+from contextlib import closing
+from django.conf import settings
+from webcares import boot
+boot.setup()
+from webcares.jobs import celery
+
+def send(ready, queue):
+    ready.wait()
+    celery.send(celery.run_job.s(0), queue)
+
+forking, store = multiprocessing.get_context("fork"), settings.HOME / "queue.sqlite3"
+for _ in range(5):
+    store.unlink(missing_ok=True)
+    ready, queues = forking.Barrier(6), [None, celery.FOR_PAGES, celery.FOR_PIECES] * 2
+    senders = [forking.Process(target=send, args=(ready, queue)) for queue in queues]
+    for step in ("start", "join"):
+        for sender in senders:
+            getattr(sender, step)()
+    with closing(sqlite3.connect(store)) as messages:
+        print(*messages.execute("SELECT count(*) FROM kombu_message").fetchone())
+"""
+
+
+def test_processes_that_meet_a_new_queue_together_lose_no_message():
+    with installation(team=False) as place:
+        assert place.python("-c", SEND_TOGETHER).split() == ["6"] * 5
