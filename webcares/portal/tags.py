@@ -14,7 +14,7 @@ from webcares.jobs.waiting import Pending
 from webcares.portal import menu
 from webcares.portal.tables import table_context
 from webcares.sites.access import Need, sites_of
-from webcares.sources.problems import source_problems
+from webcares.sources.problems import source_problems, state_of
 from webcares.visits.views.filter_bar import context_of
 from webcares.web import charts, columns, names
 from webcares.web.forms import Options
@@ -182,11 +182,13 @@ def filter_bar(context: Context) -> dict[str, Any]:
 
 @register.simple_tag(takes_context=True)
 def unread_files(context: Context) -> dict[str, Any]:
+    state = state_of(context["request"].site)  # first, so that it is never newer than the rest
     files = context["request"].site.watched_files.exclude(problem="").order_by("path")
     shown = list(files[:5]) if may(context["request"], "manage") else []
     sources = source_problems(context["request"].site)
     return {
         "count": (count := files.count()) + len(sources),
+        "state": state,
         "shown": shown,
         "more": count - len(shown),
         "sources": sources if may(context["request"], "manage") else [],

@@ -1,5 +1,7 @@
 """What keeps a site's logs from arriving."""
 
+from xxhash import xxh3_64_hexdigest
+
 from webcares.jobs.models import Schedule, State
 from webcares.jobs.schedules import schedule_of
 from webcares.logs.watching import import_watched
@@ -13,6 +15,12 @@ def source_problems(site: Site) -> list[tuple[str, str]]:
     found = [(str(source), source.problem) for source in site.log_sources.all()]
     found += [("Push", push_problem(site)), ("The watched folder", folder_problem(site))]
     return [(name, problem) for name, problem in found if problem]
+
+
+def state_of(site: Site) -> str:
+    """Changes with the site's data, and when a source or a file begins or ceases to fail."""
+    files = site.watched_files.exclude(problem="").order_by("path").values_list("path", "problem")
+    return xxh3_64_hexdigest(repr((site.version, list(files), source_problems(site))).encode())
 
 
 def push_problem(site: Site) -> str:

@@ -1,3 +1,3 @@
-from webcares.sources.views import endpoint, sources
+from webcares.sources.views import endpoint, live, sources
 
-__all__ = ["endpoint", "sources"]
+__all__ = ["endpoint", "live", "sources"]

@@ -1,16 +1,17 @@
-"""What an open page asks every second, to learn that new lines have come."""
+"""What an open page asks every second, to learn that lines have come or fail to."""
 
 from django import forms
 from django.http import HttpResponse
 
 from webcares.sites.access import Need
+from webcares.sources.problems import state_of
 from webcares.web.forms import Options
 from webcares.web.request import SiteRequest
 from webcares.web.routes import page
 
 
 class Shown(Options):
-    version = forms.IntegerField(required=False, help_text="Of the site, as the page shows it.")
+    state = forms.CharField(required=False, help_text="Of the site, as the page shows it.")
 
 
 @page(
@@ -22,6 +23,6 @@ class Shown(Options):
     options=Shown,
     filtered=False,
 )
-def news(request: SiteRequest, version: int | None) -> HttpResponse:
-    has_changed = version != request.site.version
+def news(request: SiteRequest, state: str) -> HttpResponse:
+    has_changed = state != state_of(request.site)
     return HttpResponse(headers={"HX-Trigger": "news"} if has_changed else {})
