@@ -24,7 +24,7 @@ def clustering_similarity(first: pl.DataFrame, second: pl.DataFrame) -> float | 
     ours, theirs = (one["topic", "row"].unique("row", keep="first") for one in (first, second))
     both = pl.len().over("topic", "topic_right")
     either = pl.len().over("topic") + pl.len().over("topic_right") - both
-    return ours.join(theirs, "row").select((both / either).mean()).item()
+    return ours.join(theirs, "row").sort("row").select((both / either).mean()).item()
 
 
 def log_likelihoods(vectors: "csr_matrix", rows: Sequence[int], steps: pl.DataFrame) -> list[float]:

@@ -25,6 +25,8 @@ LEAST_REACH = 10
 """However long a session is, each click pairs with this many after it."""
 MOST_PAIRS = 30_000_000
 BLOCK = 500_000
+_GRAIN = 2**32
+"""Closeness is added up in whole parts of this, since a sum of floats depends on their order."""
 
 
 class Measure(NamedTuple):
@@ -239,7 +241,9 @@ def _count(sessions: Sessions, clicks: _Clicks, triggers: NDArray[np.int32]) -> 
         {
             "pair": clicks.pages[first].astype(np.int64) * size + clicks.pages[second],
             "session": owners,
-            "closeness": np.sqrt(early * late) / (late - early + 1),
+            "closeness": np.rint(np.sqrt(early * late) / (late - early + 1) * _GRAIN).astype(
+                np.int64
+            ),
             "adjacent": late - early == 1,
             "clicks": sessions.lengths[owners],
         }
@@ -257,6 +261,6 @@ def _count(sessions: Sessions, clicks: _Clicks, triggers: NDArray[np.int32]) -> 
         (pl.col("pair") // size).cast(pl.Int32).alias("trigger"),
         (pl.col("pair") % size).cast(pl.Int32).alias("target"),
         pl.col("sessions", "adjacent").cast(pl.Int32),
-        "closeness",
+        pl.col("closeness") / _GRAIN,
         "clicks",
     )

@@ -188,5 +188,5 @@ def around(selection: Selection, centre: str, work: Work | None = None) -> pl.Da
     rows = rows.with_columns(strength=strength)
     # Among unused links, those in the content matter more than the menu's.
     unused = relation == "unused"
-    order = [unused, unused & pl.col("menu"), -pl.col("strength").cast(pl.Int64), "page"]
-    return rows.sort(order)
+    order = [unused, unused & pl.col("menu"), -pl.col("strength").cast(pl.Int64)]
+    return rows.sort(*order, "page", "side")

@@ -123,3 +123,10 @@ def test_sessions_without_pairs(sessions):
 def test_an_unknown_measure_is_named():
     with pytest.raises(InputError, match="'lift' is not one of"):
         page_pairs(WORKED).weights("lift")
+
+
+def test_weights_are_the_same_to_the_last_digit_in_any_order_of_sessions():
+    dice = random.Random(0)
+    visits = [dice.sample("abcdef", 5) for _ in range(300)]
+    forward, backward = (page_pairs(Sessions.from_lists(one)) for one in (visits, visits[::-1]))
+    assert weights(forward, "hr") == weights(backward, "hr")

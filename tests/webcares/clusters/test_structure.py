@@ -194,3 +194,18 @@ def test_markup_in_titles_stays_text(owner, site, tmp_path, logged):
 def test_bad_options_are_explained(owner, logged, route, options, message):
     response = owner.get(url(route, **options))
     assert (response.status_code, message in response.text) == (400, True)
+
+
+def test_the_dots_of_the_matrix_come_by_row_and_then_the_largest_first(owner, site, tmp_path):
+    visit = [f"/{section}/{n}" for size, section in enumerate("abcdef", 1) for n in range(size)]
+    import_text(site, tmp_path, log_of([visit] * 5))
+    dots = figures(owner.get(url("structure", clusters=1)))[-1]["data"][0]
+    assert dots["text"] == [6, 5, 4, 3, 2, 1]
+
+
+def test_a_page_that_is_as_common_before_as_after_has_its_sides_in_order(owner, site, tmp_path):
+    others = [f"/p{n}" for n in range(8)]
+    visits = [visit for page in others for visit in ([page, "/hub"], ["/hub", page])]
+    import_text(site, tmp_path, log_of(visits * 3))
+    found = [(row["page"], row["side"]) for row in rows(owner, "around", centre="/hub")]
+    assert found == [(page, side) for page in others for side in ("after", "before")]

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -144,7 +145,7 @@ def matrix(request: SiteRequest, grouping: Grouping, kept: dict[str, Any]) -> Fi
     sections = homes.sort(pl.col("section") == OTHERS, "home", "size", "section")[
         "section"
     ].to_list()
-    cells = pages.group_by("cluster", "name", "section").agg(size=pl.len()).sort("cluster")
+    cells = replace(grouping, pages=pages).crossing()
     names = cells["name"].unique(maintain_order=True)
     trace = {
         "type": "scatter",
