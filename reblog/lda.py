@@ -8,6 +8,8 @@ from mining.work import Work
 
 SAMPLE_WORDS = 300_000
 """Topics are learned from as many texts as have this many words in all."""
+SETTLED = 0.03
+"""While topics are learned, a text has settled once a round moves so small a share of its words."""
 _PLACED_AT_ONCE = 2000
 
 
@@ -22,7 +24,9 @@ def fit(counts: csr_matrix, topics: int, work: Work | None = None) -> tuple[NDAr
     order = np.random.default_rng(0).permutation(texts)
     lengths = np.asarray(counts.sum(axis=1)).ravel()[order]
     sample = order[: np.cumsum(lengths).searchsorted(SAMPLE_WORDS) + 1]
-    model = LatentDirichletAllocation(topics, random_state=0).fit(counts[sample])
+    tolerance = SETTLED * float(lengths.mean()) / topics
+    model = LatentDirichletAllocation(topics, mean_change_tol=tolerance, random_state=0)
+    model.fit(counts[sample]).set_params(mean_change_tol=1e-3)  # Texts are placed precisely.
     shares = []
     for start in range(0, texts, _PLACED_AT_ONCE):
         work.report(0.5 + 0.5 * start / texts)
