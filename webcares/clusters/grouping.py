@@ -14,11 +14,11 @@ from mining.relations import DISTINCT, MEASURES, MIN_SHARE, Cliques, Clusters, P
 from mining.sessions import Sessions
 from mining.work import Work
 from webcares.annotation.terms import terms_among
-from webcares.clusters.sections import TOP_LEVEL, categories_of, with_sections
+from webcares.clusters.sections import RARE, TOP_LEVEL, categories_of, with_sections
 from webcares.jobs.cache import cached
 from webcares.jobs.samples import Counts, making
 from webcares.visits.overview import page_counts, visit_count
-from webcares.visits.selection import Selection
+from webcares.visits.selection import RARE_PAGE, Selection
 
 LEAST_FOR_PARTS = 0.2
 """The modularity from which a cluster is shown in parts. No advice rests on them."""
@@ -54,7 +54,8 @@ class Grouping:
 
         There are none where the clusters are not distinct, since chance may have placed them.
         """
-        cells = self.crossing().sort("size", descending=True, maintain_order=True)
+        cells = self.crossing().filter(pl.col("section") != RARE)
+        cells = cells.sort("size", descending=True, maintain_order=True)
         cells = cells if self.is_distinct else cells.clear()
         size, section, cluster = pl.col("size"), pl.col("section"), pl.col("cluster")
         apart = cluster != cluster.first().over("section")
@@ -95,7 +96,11 @@ def named_clusters(
 
 
 def names_of(selection: Selection, found: Clusters, work: Work | None = None) -> list[str]:
-    return relations.names(found, selection.fit_to_show(terms_among(selection, found.pages, work)))
+    terms = selection.fit_to_show(terms_among(selection, found.pages, work)).select("page", "terms")
+    # A page without terms would lend the words of its name, which here say nothing.
+    pages = found.pages.cast(pl.String)
+    rare = pages.filter(pages.str.contains(RARE_PAGE)).to_frame("page").with_columns(terms=[""])
+    return relations.names(found, pl.concat([terms, rare]))
 
 
 @cached("Clustering pages")
@@ -149,9 +154,10 @@ def _grouping(selection: Selection, found: Clusters, names: list[str]) -> Groupi
     )
     pages = labelled.join(visited, "page").sort("sessions", "page", descending=[True, False])
     sessions = searched(selection)
-    main = pl.col("section").mode().min()
+    known = pl.col("section").filter(pl.col("section") != RARE)
+    main = known.mode().min().fill_null(RARE)
     summary = pages.group_by("cluster", "name").agg(
-        pages="page", size=pl.len(), section=main, agreement=(pl.col("section") == main).mean()
+        pages="page", size=pl.len(), section=main, agreement=(known == main).mean()
     )
     summary = summary.join(_touching(sessions, pages), "cluster").sort("cluster")
     summary = summary.with_columns(share=pl.col("sessions") / len(sessions))

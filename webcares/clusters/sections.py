@@ -4,8 +4,11 @@ import polars as pl
 
 from webcares.annotation.terms import categories
 from webcares.sites.models import Site
+from webcares.visits.selection import RARE_PAGE
 
 TOP_LEVEL = "top level"
+RARE = "rare pages"
+"""Of the pages whose names, and so whose sections, are withheld."""
 
 _SEGMENT = "/" + pl.col("page").str.extract(r"^/*([^/?]*)")
 
@@ -25,4 +28,5 @@ def with_sections(site: Site, rows: pl.DataFrame) -> pl.DataFrame:
     folders = segment.filter(nested).unique()
     is_folder = nested | segment.is_in(folders.filter(~folders.str.contains(r"\.")).implode())
     folder = pl.when(is_folder).then(segment).otherwise(pl.lit(TOP_LEVEL))
-    return rows.with_columns(section=pl.coalesce(_users(site), folder))
+    rare = pl.when(pl.col("page").str.contains(RARE_PAGE)).then(pl.lit(RARE))
+    return rows.with_columns(section=pl.coalesce(rare, _users(site), folder))

@@ -10,10 +10,10 @@ import polars as pl
 from mining.errors import InputError
 from webcares.visits.days import Days, logged_days
 from webcares.visits.overview import UNSEEN_SHARE, totals, unseen
-from webcares.visits.selection import Selection
+from webcares.visits.selection import RARE_PAGE, Selection
 
 # The names that stand in for those that too few visitors share.
-_WITHHELD = r"^(?:rare page \d+|\(other(?: \w+)?\))$"
+_WITHHELD = rf"{RARE_PAGE}|^\(other(?: \w+)?\)$"
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ from webcares.visits.conditions import info, satisfying
 if TYPE_CHECKING:
     from mining.findings import Finding
 
+RARE_PAGE = r"^rare page \d+$"
+"""What stands in for a page's name where that is withheld."""
 RUN_VISITS = 250_000
 """Going through a run takes about a kilobyte a visit, beside all that the cache holds."""
 

@@ -9,6 +9,7 @@ import pytest
 from tests.browser import chromium, run
 from tests.sample_logs import BROWSER, START, import_text, line, log_of
 from tests.sample_site import crawl_of
+from webcares.clusters.grouping import clusters_of
 from webcares.reports.privacy import Shareable
 from webcares.tracking.trends import trends
 from webcares.visits.selection import Selection
@@ -225,3 +226,16 @@ def test_a_rising_page_is_named_only_if_it_is_common(site, tmp_path):
     assert trends(Selection(site)).frame["pages"].to_list() == [["/zebra"]]
     [[shown]] = trends(Shareable(site)).frame["pages"].to_list()
     assert shown.startswith("rare page")
+
+
+def test_rare_pages_are_not_taken_for_a_section_or_a_subject(site, tmp_path):
+    study = [["/study/fees", "/study/grants", f"/study/case-{n}", "/jobs/tutor"] for n in range(8)]
+    labs = [["/labs/a", "/labs/b", "/labs/c", "/jobs/a", "/jobs/b"]] * 8
+    import_text(site, tmp_path, log_of(study + labs))
+    site.refresh_from_db()
+    grouping = clusters_of(Shareable(site), clusters=2)
+    assert dict(grouping.clusters["section", "agreement"].rows()) == pytest.approx(
+        {"/labs": 3 / 5, "/study": 2 / 3}
+    )
+    assert not grouping.clusters["name"].str.contains("rare").any()
+    assert grouping.strays().select("page", "used_with").rows() == [("/jobs/tutor", "/study")]
