@@ -41,6 +41,8 @@
     },
   };
   const config = { responsive: true, displayModeBar: false, showSendToCloud: false, scrollZoom: false };
+  config.locale = "en-GB"; // the day before the month, as in the text
+  config.locales = { "en-GB": { format: { dayMonth: "%-d %b", dayMonthYear: "%-d %b %Y" } } };
   config.topojsonURL = source?.replace(/[^/]*$/, "vendor/"); // the world map is ours, not a CDN's
 
   async function draw(chart) {
