@@ -16,6 +16,7 @@ JOINTS = {"sets": ("+", "and"), "sequences": ("⇢", "later"), "paths": ("→", 
 # The steps of a route or a funnel that are no pages.
 DEEDS = {"goal": "⚑ Goal", "posted": "Sent", "fetched": "Fetched"}
 EMPTY = SafeString()
+LONG_QUERY, KEPT_END = 30, 8
 
 
 def title_of(request: Any, page: str) -> str:
@@ -35,9 +36,24 @@ def page_label(request: Any, page: str, longest: int = 48) -> str:
     return shortened(label, longest)
 
 
+def _is_mostly_query(url: str) -> bool:
+    """Such URLs often end alike, as `/?id=49&option=com_content&view=article` and its siblings."""
+    path, _, query = url.partition("?")
+    return "&" in query and len(query) > max(len(path), LONG_QUERY)
+
+
+def url_line(url: str, tag: str = "b") -> SafeString:
+    """The last line of a `.page`. If room is short its beginning gives way, or a query's middle."""
+    if not _is_mostly_query(url):
+        return format_html("<{0}>{1}</{0}>", tag, url)
+    parts = url[:-KEPT_END], url[-KEPT_END:]
+    return format_html('<{0} class="query"><span>{1}</span>{2}</{0}>', tag, *parts)
+
+
 def tight_label(request: Any, page: str, longest: int) -> str:
     """A page's label or, of a bare URL, its end, which says most."""
-    if page.startswith("/") and len(page) > longest and not title_of(request, page):
+    is_path = page.startswith("/") and not _is_mostly_query(page)
+    if is_path and len(page) > longest and not title_of(request, page):
         return f"…{page[1 - longest :]}"
     return page_label(request, page, longest)
 
@@ -50,7 +66,7 @@ def page_name(request: Any, page: str, *, linked: bool = True, css: str = "") ->
     if kind in DEEDS:
         return format_html('<span class="page deed {}">{}</span>', css, f"{DEEDS[kind]} {what}")
     title = title_of(request, page)
-    name = format_html("<b>{}</b><small>{}</small>" if title else "<b>{}{}</b>", title, page)
+    name = format_html("<b>{}</b>{}", title, url_line(page, "small")) if title else url_line(page)
     if url := linked and url_for(request, "journeys", page=page):
         return format_html('<a class="page {}" href="{}" title="{}">{}</a>', css, url, page, name)
     return format_html('<span class="page {}" title="{}">{}</span>', css, page, name)

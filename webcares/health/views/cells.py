@@ -13,6 +13,7 @@ from mining.health.trends import Span
 from webcares.health.lines import MOST_LINES
 from webcares.web.charts import Figure
 from webcares.web.columns import Column, Row, number
+from webcares.web.names import url_line
 from webcares.web.request import SiteRequest, url_for
 
 LATEST_DAYS = 30
@@ -40,7 +41,7 @@ def time_column(name: str, label: str, help: str = "") -> Column:
 
 def url_text(url: str) -> str:
     """For a URL that is no working page, and so has no title and no journeys."""
-    return format_html('<span class="page" title="{0}"><b>{0}</b></span>', url)
+    return format_html('<span class="page" title="{}">{}</span>', url, url_line(url))
 
 
 def url_column(name: str, label: str, link: Callable[[Row], Any] | None = None) -> Column:
