@@ -36,7 +36,8 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         if (built := run(home, "demo", "--no-serve")).returncode:
             sys.exit(built.stderr)
-        with serving(home) as server, chromium() as browser:
+        # An impatient page would show an earlier result, under a banner that says so.
+        with serving(home, WEBCARES_PAGE_PATIENCE="60") as server, chromium() as browser:
             page = browser.new_page(viewport=WINDOW, color_scheme="light")
             page.set_default_timeout(120_000)
             create_owner(page, server)
