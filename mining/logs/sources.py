@@ -332,6 +332,18 @@ def files_in(folder: str) -> list[Found]:
     return sorted((Found(entry.path) for entry in entries_in(folder)), key=_oldest_first)
 
 
+def rotated_first(paths: list[str]) -> list[str]:
+    """Each log's numbered files from the oldest on, which is not how a shell lists them.
+
+    >>> rotated_first(["b.log", "b.log.1", "b.log.10.gz", "b.log.2.gz", "a.log"])
+    ['b.log.10.gz', 'b.log.2.gz', 'b.log.1', 'b.log', 'a.log']
+    """
+    logs: dict[str, list[str]] = {}
+    for path in paths:
+        logs.setdefault(_oldest_first(path)[0], []).append(path)
+    return [path for files in logs.values() for path in sorted(files, key=_oldest_first)]
+
+
 def entries_in(folder: str) -> Iterator[os.DirEntry[str]]:
     with suppress(PermissionError, FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:

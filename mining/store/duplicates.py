@@ -42,15 +42,20 @@ def settled(
     present = files["file"].implode()
     overlaps = overlaps.filter(pl.col("file").is_in(present) | pl.col("other").is_in(present))
     rows = rows.with_columns(duplicate=False)
-    if len(files) > 1:
-        # Within a second, the file that begins earlier goes first, whichever was imported first.
-        turn = pl.col("file").replace_strict(files["file"], pl.int_range(len(files), eager=True))
-        rows = rows.sort("time", turn, "line")
-        if len(overlaps) or files["stream"].drop_nulls().is_duplicated().any():
-            rows = _without_doubles(rows, _placed(files, overlaps))
-    elif not rows["time"].is_sorted():
-        rows = rows.sort("time", "line")
+    if len(files) > 1 or not rows["time"].is_sorted():
+        rows = _in_order(rows, files["file"])
+    if len(files) > 1 and (len(overlaps) or files["stream"].drop_nulls().is_duplicated().any()):
+        rows = _without_doubles(rows, _placed(files, overlaps))
     return rows, files, overlaps
+
+
+def _in_order(rows: pl.DataFrame, files: pl.Series) -> pl.DataFrame:
+    """Within a second, the file that begins earlier goes first, whichever was imported first."""
+    turns = rows["file"].replace_strict(files, pl.int_range(len(files), eager=True))
+    # The rows are nearly in order, and a stable sort merges such runs quickly.
+    order = np.argsort(turns.to_numpy() << 32 | rows["line"].to_numpy(), kind="stable")
+    order = order.take(np.argsort(rows["time"].to_numpy().take(order), kind="stable"))
+    return rows[order] if (order[1:] < order[:-1]).any() else rows
 
 
 def _placed(files: pl.DataFrame, overlaps: pl.DataFrame) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from mining import logs
 from mining.errors import InputError
 from mining.logs.reader import NoLogError
 from mining.logs.small_files import MANY_FILES, SmallFiles, small_content
-from mining.logs.sources import Found, files_in
+from mining.logs.sources import Found, files_in, rotated_first
 from mining.plain_text import cleaned
 from mining.sessions.coded import Coded, Words
 from mining.store.duplicates import FILES
@@ -25,7 +25,7 @@ from mining.work import Work
 
 Paths = Sequence[str | PathLike[str]]
 
-PIECE_BYTES = 64 * 2**20
+_AFTER_SMALL_FILES = 2**32
 
 
 @dataclass
@@ -66,7 +66,7 @@ def read_logs(
     """`like` gives the files their import and their stream."""
     if not paths:
         raise InputError("No log file was given.")
-    given = [fspath(path) for path in paths]
+    given = rotated_first([fspath(path) for path in paths])
     options = {"format": format, "zone": writer.zone, "key": writer.privacy.key, "coded": True}
     files = [file for path in given for file in _files(path)]
     # Files go by their own names: the folders above them are the server's business.
@@ -80,19 +80,13 @@ def read_logs(
         reading.names += compress(small.names, small.was_read)
         given = [files[number] for number in small.alone] if reading.requests else given
 
-    def read(group: tuple[int, list[str]], work: Work) -> tuple[list[Pack], Reading]:
-        part = Reading()
-        try:
-            return writer.write(importing.lines(*group, part, work)), part
-        except NoLogError as error:
-            if not reading.requests:
-                raise
-            return [], Reading(notes=list(map(importing.shortened, error.passed_over)))
-
-    groups = list(enumerate(_grouped(given), 1)) if given else []
-    for written, part in work.map(read, groups, "Reading logs"):
-        packs += written
-        reading.add(part)
+    # As one stream, so that a day that runs on into the next file is stored only once.
+    try:
+        packs += writer.write(importing.lines(given, reading, work)) if given else []
+    except NoLogError as error:
+        if not reading.requests:
+            raise
+        reading.notes += map(importing.shortened, error.passed_over)
     if not reading.requests:
         raise InputError(f"{reading.first_rejected}; no line of the log is a request")
     return packs, reading
@@ -152,22 +146,6 @@ def _contents(paths: Sequence[str], work: Work) -> Iterator[bytes | None]:
         yield small_content(path) if is_file else None
 
 
-def _grouped(paths: list[str]) -> list[list[str]]:
-    """Runs of files, each worth a thread. Small files share packs, which keeps those few."""
-    if "-" in paths:
-        return [paths]
-    groups: list[list[str]] = [[]]
-    size = 0
-    for path in paths:
-        groups[-1].append(path)
-        size += Path(path).stat().st_size if Path(path).is_file() else 0
-        if size >= PIECE_BYTES:
-            groups.append([])
-            size = 0
-    rest = groups.pop()
-    return [*groups[:-1], groups[-1] + rest] if groups else [rest]
-
-
 @dataclass(frozen=True)
 class _Importing:
     like: LogFile
@@ -177,13 +155,13 @@ class _Importing:
     def shortened(self, text: str) -> str:
         return cleaned(text.removeprefix(next(filter(text.startswith, self.parents), "")))
 
-    def lines(self, group: int, paths: list[str], reading: Reading, work: Work) -> Iterator[Lines]:
+    def lines(self, paths: list[str], reading: Reading, work: Work) -> Iterator[Lines]:
         def skipped(note: str) -> None:
             reading.notes.append(self.shortened(note))
 
         file = None
         for block in logs.read(paths, skipped=skipped, work=work, **self.options):
-            number = (group << 32) + block.number
+            number = _AFTER_SMALL_FILES + block.number
             if file is None or file.number != number:
                 file = replace(self.like, number=number, name=self.shortened(block.file))
                 reading.names.append(file.name)

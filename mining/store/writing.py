@@ -82,31 +82,37 @@ class Writer:
 
     def _by_days(self, blocks: Iterable[Lines]) -> Iterator[list[Lines]]:
         held: list[Lines] = []
-        count = 0
+        count, due = 0, packs.PACK_LINES
         for block in blocks:
             held.append(block)
             count += len(block)
             if count >= _MOST_HELD * packs.PACK_LINES:
                 yield held
-                held, count = [], 0
-            elif count >= packs.PACK_LINES and len(block.requests):
+                held, count, due = [], 0, packs.PACK_LINES
+            elif count >= due and len(block.requests):
                 ended, rest = self._parted(held)
                 if (done := sum(map(len, ended))) >= packs.PACK_LINES / 2:
                     yield ended
-                    held, count = rest, count - done
+                    held, count, due = rest, count - done, packs.PACK_LINES
+                else:  # Parting all that is held is too slow to try after each small block.
+                    due = count + packs.PACK_LINES // 4
         if held:
             yield held
 
     def _parted(self, held: list[Lines]) -> tuple[list[Lines], list[Lines]]:
         """The lines of the days that have ended, and the rest. Some are written a little late."""
+        began = next(block.requests["time"][0] for block in held if len(block.requests))
         latest = held[-1].requests["time"][-1]
-        open_day = days_of(np.array([latest - HOUR]), self.zone)[0]
+        is_newest_first = latest < began
+        [open_day] = days_of(np.array([latest + (HOUR if is_newest_first else -HOUR)]), self.zone)
+
+        def has_ended(table: pl.DataFrame) -> pl.Series:
+            days = days_of(table["time"].to_numpy(), self.zone)
+            return pl.Series(days > open_day if is_newest_first else days < open_day)
+
         ended, rest = [], []
         for block in held:
-            requests, rejected = (
-                pl.Series(days_of(table["time"].to_numpy(), self.zone) < open_day)
-                for table in (block.requests.rows, block.rejected)
-            )
+            requests, rejected = has_ended(block.requests.rows), has_ended(block.rejected)
             ended.append(block.where(requests, rejected))
             rest.append(block.where(~requests, ~rejected))
         return list(filter(len, ended)), list(filter(len, rest))
