@@ -199,6 +199,10 @@ class Dataset:
 
     def gaps(self) -> list[tuple[int, int]]:
         """The start and end of each silence that is too long to be chance."""
+        return self._gaps
+
+    @cached_property
+    def _gaps(self) -> list[tuple[int, int]]:
         return diagnosis.gaps(self.coverage())
 
     def proxy_warning(self) -> str | None:

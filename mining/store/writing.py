@@ -10,6 +10,7 @@ from time import time, time_ns
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from mining.logs.schema import REJECTED
@@ -100,19 +101,23 @@ class Writer:
             yield held
 
     def _parted(self, held: list[Lines]) -> tuple[list[Lines], list[Lines]]:
-        """The lines of the days that have ended, and the rest. Some are written a little late."""
-        began = next(block.requests["time"][0] for block in held if len(block.requests))
-        latest = held[-1].requests["time"][-1]
-        is_newest_first = latest < began
-        [open_day] = days_of(np.array([latest + (HOUR if is_newest_first else -HOUR)]), self.zone)
+        """The lines of the days that have ended, and the rest. Some are written a little late.
 
-        def has_ended(table: pl.DataFrame) -> pl.Series:
-            days = days_of(table["time"].to_numpy(), self.zone)
-            return pl.Series(days > open_day if is_newest_first else days < open_day)
+        Where files come newest first, those are the later days.
+        """
+        latest = held[-1].requests["time"][-1]
+        first_open, last_open = days_of(np.array([latest - HOUR, latest + HOUR]), self.zone)
+        days = [days_of(block.requests["time"], self.zone) for block in held]
+        earlier = sum(np.count_nonzero(some < first_open) for some in days)
+        later = sum(np.count_nonzero(some > last_open) for some in days)
+
+        def has_ended(days: NDArray) -> pl.Series:
+            return pl.Series(days > last_open if later > earlier else days < first_open)
 
         ended, rest = [], []
-        for block in held:
-            requests, rejected = has_ended(block.requests.rows), has_ended(block.rejected)
+        for block, own in zip(held, days, strict=True):
+            requests = has_ended(own)
+            rejected = has_ended(days_of(block.rejected["time"].to_numpy(), self.zone))
             ended.append(block.where(requests, rejected))
             rest.append(block.where(~requests, ~rejected))
         return list(filter(len, ended)), list(filter(len, rest))

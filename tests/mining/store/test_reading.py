@@ -47,3 +47,11 @@ def test_no_day_is_split_between_packs(tmp_path, monkeypatch, name, listing):
     assert all(one.last_day < other.first_day for one, other in pairwise(stored))
     times = [time for pack in stored for time in pack.read("rows")["time"]]
     assert times == list(range(times[0], times[0] + DAYS * DAY, DAY // LINES_A_DAY))
+
+
+def test_one_servers_last_days_hold_up_none_of_the_next_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(packs, "PACK_LINES", 7 * LINES_A_DAY)
+    one, other = (rotated_at_six(tmp_path, f"{name}-{{:02}}.log".format) for name in "ab")
+    writer = Writer(tmp_path / "store", "UTC", Privacy(Rules()))
+    stored, _ = read_logs([*one, *other], None, LogFile("import", 0), writer, Work())
+    assert max(pack.facts["rows"] for pack in stored) < 2 * packs.PACK_LINES
