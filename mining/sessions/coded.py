@@ -151,6 +151,18 @@ def stable_order(values: NDArray) -> NDArray[np.int64]:
     return order
 
 
+def order_by(*keys: NDArray) -> NDArray[np.int64]:
+    """The same by several keys, of which the first counts most.
+
+    >>> order_by(np.array([1, 0, 1]), np.array([7, 9, 5])).tolist()
+    [1, 2, 0]
+    """
+    order = stable_order(keys[-1])
+    for key in reversed(keys[:-1]):
+        order = order.take(stable_order(key.take(order)))
+    return order
+
+
 def distinct(codes: NDArray) -> tuple[NDArray, NDArray]:
     """As `np.unique` with its inverse, without a sort where the codes are few."""
     most = int(codes.max(initial=0))

@@ -12,8 +12,10 @@ from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from mining.sessions.coded import changes
+from mining.sessions.coded import changes, distinct, order_by
+from mining.sessions.groups import Groups
 
 FILES = pl.Schema(
     {
@@ -28,7 +30,11 @@ FILES = pl.Schema(
 OVERLAPS = pl.Schema({"file": pl.Int64, "other": pl.Int64, "shift": pl.Int64})
 """Two files of one stream. Line n of `file` is line n + `shift` of `other`, if that is known."""
 
-_SAME = ["fingerprint", "time"]
+
+def identities(rows: pl.DataFrame) -> NDArray[np.int64]:
+    """One number for lines with the same `fingerprint` and `time`."""
+    times = rows["time"].to_numpy().view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    return (rows["fingerprint"].to_numpy() + times).view(np.int64)
 
 
 def settled(
@@ -69,7 +75,7 @@ def _placed(files: pl.DataFrame, overlaps: pl.DataFrame) -> pl.DataFrame:
         for file in files.sort("imported", "number")["file"]
     ]
     table = pl.DataFrame(placed, ["file", "stream", "run", "shift"], orient="row")
-    return table.with_row_index("arrival")
+    return table.with_columns(pl.col("stream", "run").rank("dense")).with_row_index("arrival")
 
 
 def _components(links: Iterable[tuple[int, int, int]]) -> dict[int, tuple[int, int]]:
@@ -93,28 +99,25 @@ def _components(links: Iterable[tuple[int, int, int]]) -> dict[int, tuple[int, i
 
 def _without_doubles(rows: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
     """Of the copies of a line, the one that arrived first counts, in the place of the earliest."""
-    copies = (
-        rows.select(*_SAME, "file", "line")
-        .with_row_index("row")
-        .filter(pl.col("fingerprint").is_duplicated())
-        .join(files, "file")
-        .with_columns(position=pl.col("line") + pl.col("shift"))
-        .sort(*_SAME, "run", "position")
-    )
-    begins = np.any([changes(copies[name].to_numpy()) for name in (*_SAME, "run")], axis=0)
-    counted = np.cumsum(begins | changes(copies["position"].to_numpy()))
-    nth = counted - np.maximum.accumulate(counted * begins)
-    line = [*_SAME, "stream", "nth"]
-    copies = copies.with_columns(nth=nth).sort("arrival")
-    copies = copies.select(
-        "row",
-        counts=pl.first("row").over(line),
-        newest=pl.last("row").over(line),
-        earliest=pl.min("row").over(line),
-    )
-    row = copies["row"].to_numpy()
+    _, same = distinct(identities(rows))
+    row = np.flatnonzero(np.bincount(same).take(same) > 1)
+    copies = rows.select("file", "line")[row].join(files, "file", maintain_order="left")
+    same = same.take(row)
+    in_run = same * len(files) + copies["run"].to_numpy()
+    position = (copies["line"] + copies["shift"]).to_numpy()
+
+    order = order_by(in_run, position)
+    begins = changes(in_run.take(order))
+    counted = np.cumsum(begins | changes(position.take(order)))
+    nth = np.empty(len(row), np.int64)
+    nth[order] = counted - np.maximum.accumulate(counted * begins)
+
+    line = Groups(same, copies["stream"].to_numpy(), nth)
+    arrival = copies["arrival"].to_numpy().astype(np.int64) << 32 | row
     counts, newest, earliest = np.tile(np.arange(len(rows)), (3, 1))
-    counts[row], newest[row], earliest[row] = copies.drop("row").to_numpy().T
+    counts[row] = line.extreme(np.minimum, arrival).take(line.of_rows) & 2**32 - 1
+    newest[row] = line.extreme(np.maximum, arrival).take(line.of_rows) & 2**32 - 1
+    earliest[row] = line.extreme(np.minimum, row).take(line.of_rows)
     # A later import may have read more from the same line, such as its response time.
     filled = [one.fill_null(one.gather(newest)) for one in rows if one.has_nulls()]
     rows = rows.with_columns(*filled, duplicate=counts != np.arange(len(rows)))

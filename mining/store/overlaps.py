@@ -17,14 +17,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mining.store.duplicates import OVERLAPS
+from mining.sessions.coded import order_by
+from mining.sessions.groups import Groups
+from mining.store.duplicates import OVERLAPS, identities
+from mining.store.equal_lines import MOST_COPIES, EqualLines
 
 CONSECUTIVE = 3
 MANY_REQUESTS = 20
-_MOST_COPIES = 8
-"""Of one line in a file, and of files that hold it. Every two are compared."""
 
-_SAME = ["fingerprint", "time"]
 _PAIR = ["file", "other"]
 _LOGS = ["log", "log_right"]
 _STREAMS = ["stream", "stream_right"]
@@ -46,23 +46,32 @@ def shared_lines(
 
     `rows` are fingerprint, time, file, line, and `request`: a number for the client and target.
     """
-    equal = rows.filter(pl.col("fingerprint").is_duplicated()).drop("request")
-    holders = equal.group_by(*_SAME, "file").agg(copies=pl.len())
-    holders = holders.filter(pl.len().over(_SAME) > 1)
-    if holders.is_empty():
-        return None
     # A log is a named stream, or a file that names none.
     files = files.sort("imported", "number").with_row_index("arrival")
     first = pl.when(pl.col("stream").is_not_null()).then(pl.first("arrival").over("stream"))
-    files = files.select("file", "stream", "arrival", log=first.otherwise("arrival").cast(pl.Int64))
-    holders = holders.join(files, "file").sort("arrival")
-    earlier = holders.filter(pl.col("file").cum_count().over(_SAME) <= _MOST_COPIES)
-    is_new = pl.col("file").is_in(new.implode()) | pl.col("other").is_in(new.implode())
-    pairs = holders.join(earlier.rename({"file": "other"}), _SAME).filter(
-        pl.col("arrival_right") < pl.col("arrival"), pl.col("log") != pl.col("log_right")
+    files = files.select("file", "stream", log=first.otherwise("arrival").cast(pl.Int64))
+    rows = rows.with_columns(same=identities(rows))
+    equal = EqualLines.among(rows, files)
+    if not len(equal.later):
+        return None
+
+    one, other = equal.holder.take(equal.later), equal.holder.take(equal.earlier)
+    of_files = Groups(one, other)
+    copies = np.minimum(equal.copies.take(equal.later), equal.copies.take(equal.earlier))
+    theirs = files.rename({"file": "other", "stream": "stream_right", "log": "log_right"})
+    pairs = files[one[of_files.rows]].hstack(theirs[other[of_files.rows]]).with_row_index("pair")
+    pairs = pairs.with_columns(lines=of_files.sum(copies)).filter(
+        pl.col("log") != pl.col("log_right")
     )
+
+    def lines_of(pairs: pl.DataFrame) -> NDArray[np.int64]:
+        return np.flatnonzero(np.isin(of_files.of_rows, pairs["pair"].to_numpy(), kind="table"))
+
     is_named, other_is_named = (pl.col(name).is_not_null() for name in _STREAMS)
-    alike = _alike(rows, files, pairs.filter(is_named | other_is_named))
+    named = lines_of(pairs.filter(is_named | other_is_named))
+    logs = {"log": files["log"][one[named]], "log_right": files["log"][other[named]]}
+    alike = _alike(rows, files, pl.DataFrame({"same": equal.same[equal.later[named]], **logs}))
+    is_new = pl.col("file").is_in(new.implode()) | pl.col("other").is_in(new.implode())
     is_varied = (pl.col("requests") >= MANY_REQUESTS) | pl.col("is_known").is_not_null()
     pairs = (
         pairs.filter(is_new)
@@ -73,30 +82,26 @@ def shared_lines(
         )
         .filter(~pl.col("both_named") | (pl.col("is_alike") & is_varied))
     )
-    lines = pairs.group_by(_PAIR).agg(
-        pl.any("both_named", "is_alike"), lines=pl.min_horizontal("copies", "copies_right").sum()
-    )
+    matched, line, other_line = equal.matches(lines_of(pairs))
+    stretches = _stretches(of_files.of_rows.take(matched), other_line - line, line)
+    stretches = stretches.join(pairs.select("pair", *_PAIR), "pair")
+    return Shared(pairs.select(*_PAIR, "both_named", "is_alike", "lines"), stretches.drop("pair"))
 
-    rows = equal.filter(pl.col("line").cum_count().over(*_SAME, "file") <= _MOST_COPIES)
-    rows = rows.with_columns(pl.col("line").cast(pl.Int64))
-    matches = (
-        pairs.select(*_SAME, *_PAIR)
-        .join(rows, [*_SAME, "file"])
-        .join(rows.rename({"file": "other"}), [*_SAME, "other"])
-        .select(*_PAIR, "line", shift=pl.col("line_right") - pl.col("line"))
-        .sort(*_PAIR, "shift", "line")
-    )
-    stretch = pl.struct(*_PAIR, "shift").rle_id()
+
+def _stretches(pair: NDArray, shift: NDArray, line: NDArray) -> pl.DataFrame:
+    """From each match: its pair of files, how far apart its two lines are, and the first's."""
+    matches = pl.DataFrame({"pair": pair.astype(np.uint32), "shift": shift, "line": line})
+    matches = matches[order_by(pair, shift, line)]
     back = CONSECUTIVE - 1
-    in_a_row = (stretch == stretch.shift(back)) & (pl.col("line").diff(back) == back)
-    stretches = (
+    steps = {"pair": 0, "shift": 0, "line": back}
+    in_a_row = pl.all_horizontal(pl.col(name).diff(back) == step for name, step in steps.items())
+    return (
         matches.with_columns(in_a_row=in_a_row.fill_null(False))
-        .group_by(*_PAIR, "shift")
+        .group_by("pair", "shift")
         .agg(pl.any("in_a_row"), lines=pl.len(), first=pl.min("line"), last=pl.max("line"))
         .sort("in_a_row", "lines", "shift", descending=True)
+        .filter(pl.col("shift").cum_count().over("pair") <= MOST_COPIES)
     )
-    likeliest = pl.col("shift").cum_count().over(_PAIR) <= _MOST_COPIES
-    return Shared(lines, stretches.filter(likeliest))
 
 
 def _alike(rows: pl.DataFrame, files: pl.DataFrame, equal: pl.DataFrame) -> pl.DataFrame:
@@ -104,13 +109,12 @@ def _alike(rows: pl.DataFrame, files: pl.DataFrame, equal: pl.DataFrame) -> pl.D
 
     Only a request's first line is looked at, so that health checks weigh next to nothing.
     """
-    equal = equal.select(*_SAME, *_LOGS)
-    equal = pl.concat([equal, equal.select(*_SAME, log="log_right", log_right="log")]).unique()
+    equal = pl.concat([equal, equal.select("same", log="log_right", log_right="log")]).unique()
     rows = rows.join(files.select("file", "log").join(equal, "log", "semi"), "file")
     extents = rows.group_by(log_right="log").agg(start=pl.min("time"), end=pl.max("time") + 1)
     firsts = rows.sort("time").unique(["log", "request"], keep="first")
     sides = (
-        equal.join(firsts.with_columns(is_first=True), [*_SAME, "log"], "left")
+        equal.join(firsts.with_columns(is_first=True), ["same", "log"], "left")
         .group_by(_LOGS)
         .agg(requests=pl.sum("is_first"))
         .join(extents, "log_right")

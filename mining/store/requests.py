@@ -14,7 +14,7 @@ from polars.io.plugins import register_io_source
 from mining.health.targets import targets_of
 from mining.logs.schema import MEDIA
 from mining.sessions.classify import Classified
-from mining.sessions.coded import TEXTS, Coded, Lookup, Names, changes, numbered_texts
+from mining.sessions.coded import TEXTS, Coded, Lookup, Names, numbered_texts
 from mining.sessions.documents import Kind
 from mining.sessions.groups import Groups, numbers_of
 from mining.sessions.reasons import Reason
@@ -134,7 +134,9 @@ class JudgedLines:
     def tally(self, column: str) -> pl.DataFrame:
         """How many `lines` have each `reason` and each value of a stored column of numbers."""
         values = self.requests.rows[column]
-        groups = Groups(np.cumsum(changes(values.to_numpy())), self.fates)
+        groups = Groups(
+            values.unique().sort().to_numpy().searchsorted(values.to_numpy()), self.fates
+        )
         reasons = _REASONS.gather(self.fates[groups.rows])
         return values[groups.rows].to_frame().with_columns(reason=reasons, lines=groups.sizes)
 
