@@ -54,7 +54,7 @@ def cause(source: Source, parsed: Parsed, format: str | None, head: list[str]) -
 
 def unquoted(message: str) -> str:
     """Without the line that `cause` quotes, which may name a visitor."""
-    return re.sub(r"""; line \d+ is (['"]).*\1""", "", message)
+    return re.sub(r"""; line \d+ is (['"])(?:\\.|(?!\1).)*\1""", "", message)
 
 
 def nothing(paths: Sequence[object], passed_over: list[str]) -> str:

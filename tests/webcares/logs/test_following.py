@@ -199,6 +199,16 @@ def test_files_that_cannot_be_read_stop_no_other_and_are_named(site, owner, logs
     assert list(problems(site)) == ["damaged.log.gz"]
 
 
+@pytest.mark.parametrize("line", ["hello", 'it\'s "Ada"', "Ada's", "Ada\\"])
+def test_the_advice_on_an_unknown_file_is_whole_without_its_line(site, logs, line):
+    written(logs, [f"{line}\n"], "own.txt")
+    look(site, logs)
+    assert problems(site)["own.txt"] == (
+        "no line is in a known access log format. "
+        "If it is an access log, give the server's LogFormat or log_format as the format"
+    )
+
+
 def test_an_archive_is_read_whole(site, logs, tmp_path):
     written(tmp_path, [hit(0, "/a")], "inner.log")
     shutil.make_archive(logs / "old", "gztar", tmp_path, "inner.log")
