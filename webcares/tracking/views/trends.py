@@ -109,7 +109,7 @@ def _story(request: SiteRequest, row: Row) -> str:
             "count", "Visits", "number", lambda row: ("visits", among_all_visits(Pattern.of(**row)))
         ),
     ],
-    empty="No page or path gained or lost a share of the visits by more than chance.",
+    empty="No page or path shows a lasting rise or fall that chance would not explain.",
 )
 def trend_rows(request: SiteRequest) -> pl.DataFrame:
     return trends(request.selection).frame.with_columns(kind=pl.lit("paths"))
