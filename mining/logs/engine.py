@@ -1,5 +1,6 @@
 """Runs the format declarations over one block of lines."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ MESSAGE = (
     r"[0-9/]{10} [0-9:]{8} \[[a-z]+\] |\[[A-Z][a-z]{2} [A-Z][a-z]{2} [^\]]+\] \[[a-z_0-9:]+\] "
 )
 """How lines of nginx's and Apache's error logs begin."""
+_OF_PROCESS = rf"^(?:{MESSAGE})(?:[0-9]+#[0-9]+: |\[pid [0-9]+)"
 
 Found = tuple[Format, Shape, Cut]
 
@@ -65,7 +67,8 @@ def parse(
     rest = lines
     for no_line in (format.no_line for format in formats if format.no_line):
         rest = rest.filter(~rest.text.str.contains(no_line))
-    rest = _match(_scan(rest, shapes, found, habit) if habit else rest, shapes, found)
+    if len(formats) == 1 or not _is_error_log(chunk, rest):
+        rest = _match(_scan(rest, shapes, found, habit) if habit else rest, shapes, found)
 
     titles: Counter[str] = Counter()
     tables = []
@@ -87,6 +90,12 @@ def parse(
         requests = table.select(*REQUEST, *(name for name in MEDIA if name in table))
     title = titles.most_common(1)[0][0] if titles else ""
     return Parsed(title, requests, _rejected(pl.concat(rejected), chunk.first_line, options), words)
+
+
+def _is_error_log(chunk: Chunk, lines: Lines) -> bool:
+    """A folder of logs often holds as many of these, and to try every format on them is slow."""
+    begins_so = re.match(_OF_PROCESS.encode(), chunk.data)
+    return bool(begins_so) and lines.text.str.contains(_OF_PROCESS).all()
 
 
 def _fingerprints(lines: Lines, key: bytes, scan: bool) -> pl.Series:

@@ -15,6 +15,7 @@ from isal.igzip_lib import IsalError
 
 from mining.errors import InputError
 from mining.logs.arrays import one_a_line
+from mining.logs.engine import MESSAGE
 from mining.logs.reader import Block, read
 from mining.logs.schema import REJECTED
 from mining.logs.sources import Stream
@@ -29,6 +30,7 @@ _MOST_UNPACKED = 16 << 20
 _PIECE = 1 << 19
 _HEADER = re.compile(rb"(?:#.*\n)*")
 _HAS_TIME = re.compile(rb".*?(?:\d\d:\d\d|\d{9})")  # which a table's header has not
+_ERROR_LOG = re.compile(MESSAGE.encode())  # which would be parsed here in vain, and then alone
 
 
 def small_content(path: str) -> bytes | None:
@@ -129,6 +131,6 @@ def _header_and_lines(content: bytes) -> tuple[bytes, bytes] | None:
     lines = content[end:] if content.endswith(b"\n") else content[end:] + b"\n"
     is_text = b"\0" not in lines and (b"\r" not in lines or b"\n" in content)
     has_headers = b"#" in lines and b"#Fields:" in lines
-    if not is_text or has_headers or not _HAS_TIME.match(lines):
+    if not is_text or has_headers or not _HAS_TIME.match(lines) or _ERROR_LOG.match(lines):
         return None
     return content[:end], lines

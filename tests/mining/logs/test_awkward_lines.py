@@ -103,6 +103,15 @@ def test_a_bad_line_costs_only_itself(read_text, bad, reason):
     assert reason in rejected[0]["reason"]
 
 
+def test_requests_are_found_in_what_begins_as_an_error_log(read_text):
+    notice = "2024/03/01 10:00:19 [notice] 1#1: "
+    requests, _ = read_text(f"{notice}start worker processes\n" * 50 + f"{LINE}\n")
+    assert [request["line"] for request in requests] == [51]
+    line = '[Fri Mar 01 10:00:00 2024] [web] [pid 12] 192.0.2.1 "GET /a HTTP/1.1" 200\n'
+    requests, _ = read_text(line, format='[%{%a %b %d %H:%M:%S %Y}t] [web] [pid %P] %h "%r" %>s')
+    assert [request["target"] for request in requests] == ["/a"]
+
+
 def test_an_error_of_caddys_is_no_second_request(read_text):
     lines = [
         {**json.loads(CADDY), "logger": f"http.log.{kind}.log0"} for kind in ("error", "access")
